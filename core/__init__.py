@@ -1,0 +1,1 @@
+"""Numerics: tables in, trees and predictions out. Knows nothing of HTTP, JSON or storage."""

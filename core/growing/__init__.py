@@ -1,0 +1,1 @@
+"""The learners: each grows a `Tree` from some rows of a `Dataset`."""

@@ -1,0 +1,1 @@
+"""The pruning methods: each maps a `Tree` to the nodes to collapse."""

@@ -1,0 +1,1 @@
+"""All that crosses the boundary: the model document, options, requests and replies."""

@@ -1,0 +1,1 @@
+"""The HTTP service, the command line, and the store, readers and exports behind them."""
