@@ -1,0 +1,1 @@
+"""A module per area; see `benchmarks.__main__`."""
