@@ -1,0 +1,1 @@
+"""Admitting, running and queueing trainings."""
