@@ -27,7 +27,7 @@ def _cache_folder() -> Path:
 CACHE_FOLDER = _cache_folder()
 
 
-def _compile(function: Function, **flags: bool) -> Function:
+def _compile(function: Function, **flags: object) -> Function:
     numba.config.CACHE_DIR = str(CACHE_FOLDER)
     return cast(
         Function,
@@ -52,3 +52,8 @@ def subroutine(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a small function that kernels call once per row."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def summing(function: Function) -> Function:
+    """As `subroutine`, but sums may be reordered to use vector instructions. NaN stays sound."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})

@@ -95,10 +95,10 @@ class Options:
         prunings=_PRICED,
     )
     folds: int | None = _option(
-        "Folds of cross-validation. Default 10; 5 for `ridge_tree` and `auto`.",
+        "Folds to validate on. Default 10; 5 for `ridge_tree` and `auto`; none for `error_based`.",
         least=2,
         most=100,
-        prunings=_PRICED,
+        prunings=(*_PRICED, "error_based"),
     )
     selection: Selection | None = _option(
         "Take the least error (`min`, the default), or the smallest tree near it (`one_se`).",

@@ -14,6 +14,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
+FEWEST_SHARED_CELLS = 40_000
+"""Below this, waking a thread takes longer than the work."""
 
 _this_thread = threading.local()
 
@@ -27,9 +29,16 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Apply `work` to each item across the cores. A nested call stays on its own thread."""
-    if THREADS == 1 or len(items) < 2 or getattr(_this_thread, "busy", False):
+def free_threads() -> int:
+    """How many threads a `parallel_map` would use here: a nested call stays on its own."""
+    return 1 if getattr(_this_thread, "busy", False) else THREADS
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], cells: int = FEWEST_SHARED_CELLS
+) -> list[Result]:
+    """Apply `work` to each item across the cores, unless it covers too few `cells` in all."""
+    if len(items) < 2 or cells < FEWEST_SHARED_CELLS or free_threads() == 1:
         return [work(item) for item in items]
     waiting = iter(list(enumerate(items)))
     results: dict[int, Result] = {}

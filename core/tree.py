@@ -128,10 +128,13 @@ class Tree(NamedTuple):
         """Each node's parent; the root's is -1."""
         return np.repeat(np.arange(-1, self.nodes), np.diff(self.splits.first_child, prepend=0))
 
+    def drops(self, per_node: Floats) -> Floats:
+        """At each split, a figure less its sum over the children; 0 at leaves."""
+        below = np.bincount(self.parents()[1:], per_node[1:], self.nodes)
+        return np.where(self.is_leaf, 0.0, per_node - below)
+
     def gains(self) -> Floats:
-        """The drop in impurity at each split, and 0 at leaves."""
-        below = np.bincount(self.parents()[1:], self.impurity[1:], self.nodes)
-        return np.where(self.is_leaf, 0.0, np.maximum(self.impurity - below, 0.0))
+        return np.maximum(self.drops(self.impurity), 0.0)
 
     def collapse(self, collapsed: Flags) -> "Tree":
         """The tree in which the flagged nodes are leaves."""

@@ -1,0 +1,39 @@
+"""The table of learners."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from core.dataset import Dataset
+from core.fitting import Fit, Progress, fit_classic
+from core.growing.cart import grow_cart
+from core.growing.quinlan import grow_quinlan
+from core.options import Algorithm, Options, Pruning, Task
+from core.table import Sample
+
+
+@dataclass(frozen=True)
+class Learner:
+    fit: Callable[[Dataset, Options, Sample | None, Progress], Fit]
+    """Takes resolved options, and the validation table if there is one."""
+    tasks: tuple[Task, ...]
+    pruning: Pruning | None
+    """The default; None for a learner that settles its own size."""
+    min_samples_leaf: Callable[[Dataset], int | None]
+    """The default."""
+    folds: int = 10
+
+
+def _cart_leaf_rows(dataset: Dataset) -> int:
+    return min(5, max(1, dataset.rows // 10))
+
+
+_BOTH: tuple[Task, ...] = ("regression", "classification")
+
+LEARNERS: dict[Algorithm, Learner] = {
+    "cart": Learner(partial(fit_classic, grow_cart), _BOTH, "cost_complexity", _cart_leaf_rows),
+    "id3": Learner(partial(fit_classic, grow_quinlan), ("classification",), "none", lambda _: 1),
+    "c45": Learner(
+        partial(fit_classic, grow_quinlan), ("classification",), "error_based", lambda _: 2
+    ),
+}
