@@ -1,0 +1,189 @@
+"""Reading one column as numbers, dates or categories, whatever format it came from."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.problems import InputError
+from core.table import Kind
+from schemas.reading import Notation
+from service.readers import dates, numbers
+from service.readers.arrow import matches, pa, pc
+from service.readers.categories import MISSING, Matcher
+from service.readers.cells import Cells, as_text
+from service.readers.errors import quoted
+from service.readers.missing import USUAL, missing_in
+from service.readers.texts import Distinct, Parsed
+
+PLAIN_TEXT = ("text", "xlsx")
+"""The formats with no null of their own."""
+
+_INFINITY = r"(?i)[-+]?(?:inf|infinity|∞)"
+
+
+class Figures(NamedTuple):
+    """An attempt to read a column as numbers or as dates."""
+
+    kind: Kind
+    values: Floats
+    notation: Notation = Notation()
+    strays: Flags | None = None
+    """Which of `distinct` could not be read, if any."""
+    doubtful: Flags | None = None
+    distinct: Distinct | None = None
+
+
+class ColumnReader:
+    def __init__(self, cells: Cells, position: int, name: str | None = None) -> None:
+        """`name` is the model's name for the column, where there is a model."""
+        self.cells, self.raw = cells, cells.raw(position)
+        self.name = name or cells.name(position)
+        reading = cells.reading
+        self.trained = reading and reading.columns.get(self.name, Notation())
+        self.missing = missing_in(
+            self.name,
+            cells.format in PLAIN_TEXT or bool(reading and reading.format in PLAIN_TEXT),
+            reading and reading.missing_values,
+            cells.options.missing_values,
+        )
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        """The cells that are text."""
+        return Distinct(self.raw.texts)
+
+    @cached_property
+    def spelled(self) -> Distinct:
+        """Every cell, numbers too, as text."""
+        if self.raw.numbers is None:
+            return self.distinct
+        gaps = np.isnan(self.raw.numbers)
+        values, codes = np.unique(self.raw.numbers, return_inverse=True)
+        texts = pa.array([as_text(value) for value in values.tolist()], pa.large_string())
+        cells = pa.chunked_array([texts.take(pa.array(codes, mask=gaps))])
+        return Distinct(cells if self.raw.texts is None else pc.coalesce(self.raw.texts, cells))
+
+    def numbers(self) -> Figures:
+        figures = self._plain_numbers() or self._written_numbers()
+        if self.missing.numbers:
+            marked = np.isin(figures.values, self.missing.numbers)
+            return figures._replace(values=np.where(marked, np.nan, figures.values))
+        return figures
+
+    def _plain_numbers(self) -> Figures | None:
+        typed, texts, _ = self.raw
+        if texts is None:
+            return Figures("numeric", np.asarray(typed))
+        if typed is not None or self.cells.options.decimal == ",":
+            return None
+        values = numbers.plain_numbers(texts)
+        if values is None and self.missing.usual and not pa.types.is_dictionary(texts.type):
+            marked = pc.is_in(texts, pa.array(USUAL, texts.type))
+            values = numbers.plain_numbers(pc.if_else(marked, pa.scalar(None, texts.type), texts))
+        if values is None or not numbers.holds(texts, "."):
+            return None if values is None else Figures("numeric", values)
+        if numbers.mark_shown(texts) or self._settle_decimal() in (".", None):
+            return Figures("numeric", values, Notation("."))
+        return None
+
+    def _written_numbers(self) -> Figures:
+        stated = self.cells.options.decimal
+
+        def parse(texts: pa.Array) -> Parsed:
+            parsed = numbers.parse_numbers(texts, stated, self._settle_decimal, self.trained)
+            parsed.values[matches(texts, _INFINITY)] = np.inf
+            return parsed
+
+        figures = self._parse("numeric", self.distinct, parse)
+        if (typed := self.raw.numbers) is not None:
+            return figures._replace(values=np.where(np.isnan(typed), figures.values, typed))
+        return figures
+
+    def _settle_decimal(self) -> str | None:
+        """The mark for a column that fits both: "both" if the rest of the table disagrees."""
+        if self.cells.options.decimal:
+            return self.cells.options.decimal
+        marks = numbers.marks_in_table(self.cells)
+        if len(marks) == 1:
+            return next(iter(marks))
+        reading = self.cells.reading
+        trained = reading and self.trained and (self.trained.decimal or reading.decimal)
+        return trained or ("both" if marks else None)
+
+    def dates(self) -> Figures:
+        typed, texts, _ = self.raw
+        if texts is None and self.cells.format == "tensors":
+            seconds = np.asarray(typed)
+            if not dates.out_of_calendar(seconds).any():
+                return Figures("date", seconds)
+        stated = self.cells.options.date_format
+        has_format = stated or (self.trained and self.trained.date_format)
+        if typed is None and not has_format and not self.missing.stated:
+            values = dates.iso_dates(texts)
+            if values is not None:
+                return Figures("date", values)
+        return self._parse(
+            "date", self.spelled, lambda texts: dates.parse_dates(texts, stated, self.trained)
+        )
+
+    def _parse(
+        self, kind: Kind, distinct: Distinct, parse: Callable[[pa.Array], Parsed]
+    ) -> Figures:
+        present = distinct.present(self.missing.among_numbers)
+        parsed = parse(distinct.trimmed.filter(pa.array(present)))
+        values, doubtful = np.full(len(present), np.nan), None
+        values[present] = parsed.values
+        if parsed.doubtful is not None:
+            doubtful = np.zeros_like(present)
+            doubtful[present] = parsed.doubtful
+        strays = present & np.isnan(values)
+        return Figures(
+            kind,
+            distinct.spread(values),
+            parsed.notation,
+            strays if strays.any() else None,
+            doubtful,
+            distinct,
+        )
+
+    def accept(self, figures: Figures, or_else: str = "") -> Floats:
+        """The values, if every cell has exactly one. `or_else` is a further way out of a stray."""
+        kind, values, _, strays, doubtful, distinct = figures
+        noun = "number" if kind == "numeric" else "date"
+        if distinct and strays is not None:
+            count = int(distinct.counts[strays].sum())
+            raise self.error(
+                *distinct.first(strays),
+                f"which is not a {noun} like the column's others"
+                + (f" ({count:,} cells are not)" if count > 1 else "")
+                + f". Correct it, or name it in `missing_values`{or_else}.",
+            )
+        if distinct and doubtful is not None:
+            way_out = (
+                "which can be read as a decimal or as thousands. Set `decimal` to `.` or `,`."
+                if kind == "numeric"
+                else "and no date in the column shows whether the day or the month comes first. "
+                "Set `date_format`, for example to %d/%m/%Y or %m/%d/%Y."
+            )
+            raise self.error(*distinct.first(doubtful), way_out)
+        if (infinite := np.isinf(values)).any():
+            raise self.error(
+                int(np.argmax(infinite)),
+                "infinity",
+                "which is too large to compute with. Correct it, or leave the cell empty.",
+            )
+        return values
+
+    def match(self, matcher: Matcher) -> Floats:
+        """Each row's level: its index, MISSING or UNSEEN."""
+        written = self.spelled.written.to_pylist()
+        codes = [matcher.code(text or "", self.missing) for text in written]
+        return np.array([*codes, MISSING], np.float64)[self.spelled.codes]
+
+    def error(self, row: int, text: str, why: str) -> InputError:
+        return self.cells.error(
+            f"Column {quoted(self.name)} has {quoted(text)} in {self.cells.place(row)}, {why}"
+        )

@@ -1,0 +1,79 @@
+"""Refusing a small workbook that would fill the memory.
+
+calamine has no limits of its own, and ends the process when it cannot allocate. It holds each
+sheet as a full grid, with a copy of a shared text in each cell that uses it.
+"""
+
+import io
+import re
+import zipfile
+from collections import Counter
+
+from service.readers.errors import UnsupportedFormatError
+from service.readers.limits import Limits
+
+_BYTES_PER_GRID_CELL = 32
+_MOST_PARTS = 10_000
+_TAG = rb"<(?:\w{1,20}:)?"
+# A cell that closes itself has only a style, and takes no place in the grid.
+_CELL = re.compile(_TAG + rb"""c\s(?:[^<>]{0,200}?\s)??r\s*=\s*["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>""")
+_UNPLACED_CELL = re.compile(_TAG + rb"c(?:>|\s(?![^<>]{0,200}?\br\s*=))")
+_ROW = re.compile(_TAG + rb"""row\b(?:[^<>]{0,200}?\sr\s*=\s*["'](\d+))?""")
+_SHARED_TEXT = re.compile(_TAG + rb"si[\s/>]")
+_SHARED_USE = re.compile(rb"""t\s*=\s*["']s["'][^<>]*>\s*""" + _TAG + rb"v>\s*(\d{1,9})")
+_STATED_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d{1,30})""")
+
+
+def check_workbook(body: bytes, limits: Limits) -> None:
+    archive = zipfile.ZipFile(io.BytesIO(body))
+    parts = archive.infolist()
+    if len(parts) > _MOST_PARTS or not any(p.filename.endswith("workbook.xml") for p in parts):
+        raise UnsupportedFormatError(
+            "This is a zip file other than an xlsx workbook, which cannot be read. "
+            "Send the table itself, as CSV, JSON, xlsx, Parquet or Arrow."
+        )
+    _check_bytes(sum(part.file_size for part in parts), limits)
+    lengths: list[int] = []
+    uses: Counter[bytes] = Counter()
+    grid_cells = 0
+    for part in parts:
+        # zipfile stops at the stated size, and fails the checksum if that was not the truth.
+        with archive.open(part) as stream:
+            xml = stream.read(part.file_size + 1)
+        if b"sheetData" in xml:
+            rows, columns = _extent(xml)
+            limits.check_shape(rows, columns)
+            grid_cells += rows * columns
+            uses.update(_SHARED_USE.findall(xml))
+        if part.filename.lower().endswith("sharedstrings.xml"):
+            lengths = [len(text) for text in _SHARED_TEXT.split(xml)[1:]]
+            grid_cells += max(map(int, _STATED_COUNT.findall(xml)), default=0)
+    copies = sum(lengths[int(at)] * count for at, count in uses.items() if int(at) < len(lengths))
+    _check_bytes(max(grid_cells * _BYTES_PER_GRID_CELL, copies), limits)
+
+
+def _check_bytes(size: int, limits: Limits) -> None:
+    limits.check("max_workbook_bytes", size, "bytes in the unpacked workbook", "Save it as CSV")
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """A bound on the rows and columns of a sheet."""
+    letters: set[bytes] = set()
+    numbers: set[bytes] = set()
+    for cell in _CELL.finditer(xml):
+        letters.add(cell[1])
+        numbers.add(cell[2])
+    rows = max(map(int, numbers), default=0)
+    columns = max(map(_column_number, letters), default=0)
+    if _UNPLACED_CELL.search(xml):  # Such a cell follows the one before it.
+        stated = _ROW.findall(xml)
+        rows = max(rows, *(int(number or 0) for number in stated), 0) + stated.count(b"")
+        columns += max(len(_UNPLACED_CELL.findall(row or b"")) for row in _ROW.split(xml))
+    return rows, columns
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters[:8].upper():
+        number = number * 26 + letter - ord("A") + 1
+    return number
