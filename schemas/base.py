@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import jiter
 import marshmallow
-from marshmallow import ValidationError, fields, validate
+from marshmallow import RAISE, ValidationError, fields, validate
 
 from core.problems import InputError
 
@@ -21,7 +21,7 @@ NAME_RULE = "1 to 100 letters, digits, '.', '_' or '-', starting with a letter o
 is_name = re.compile(NAME_PATTERN).fullmatch
 
 
-class FieldErrors(InputError):
+class InvalidFieldsError(InputError):
     """One or more fields are wrong; `errors` has the messages by each field's path."""
 
     def __init__(self, errors: dict[str, list[str]]) -> None:
@@ -30,7 +30,7 @@ class FieldErrors(InputError):
         self.errors = errors
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FieldErrors, (self.errors,)
+        return InvalidFieldsError, (self.errors,)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -51,14 +51,14 @@ class Schema(marshmallow.Schema):
         field_obj.error_messages = field_obj.error_messages | {"required": required}
 
     def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
-        if isinstance(data, Mapping) and isinstance(error.messages, dict):
+        if self.unknown == RAISE and isinstance(data, Mapping) and isinstance(error.messages, dict):
             known = [field.data_key or name for name, field in self.load_fields.items()]
             for key in [key for key in data if key not in known][:_MOST_ERRORS]:
                 error.messages[key] = [f"Unknown name. {suggestion(key, known)}"]
 
 
 def load(schema: marshmallow.Schema, data: Any) -> Any:
-    """What the schema makes of the data, or FieldErrors."""
+    """What the schema makes of the data, or InvalidFieldsError."""
     try:
         return schema.load(data)
     except ValidationError as error:
@@ -71,7 +71,7 @@ def load(schema: marshmallow.Schema, data: Any) -> Any:
                 waiting += [(_extend(path, key), found) for key, found in reversed(inner)]
             else:
                 errors[path or "body"] = [str(message) for message in messages]
-        raise FieldErrors(errors) from None
+        raise InvalidFieldsError(errors) from None
 
 
 def _extend(path: str, key: str | int) -> str:
