@@ -1,0 +1,1 @@
+"""What the product does, free of HTTP: the routes, the jobs and the command line share it."""

@@ -1,0 +1,83 @@
+"""From a table to a new version, and a look at a table beforehand."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import jiter
+
+from core.dataset import prepare
+from core.options import Task
+from core.training import train
+from schemas import base
+from schemas.document import Document
+from schemas.document.digests import data_digest
+from schemas.options import column_roles, learner_options
+from schemas.reading import ColumnReportSchema, ReadingSchema, take_reading_options
+from schemas.report import dump_warnings
+from schemas.requests import TABLES, TrainRequestSchema
+from service.jobs.submission import Submission
+from service.operations.loading import draft
+from service.operations.validation import validation_sample
+from service.readers import Limits, Roles, preview, read_cells, training_table
+from service.store import Draft
+
+_REQUEST = TrainRequestSchema()
+_ONLY_TASK: dict[str | None, Task] = {
+    "id3": "classification",
+    "c45": "classification",
+    "model_tree": "regression",
+}
+
+
+def submission_of(given: dict[str, Any]) -> Submission:
+    """Checks the options, so that a slip is refused at once and never becomes a job."""
+    request = base.load(_REQUEST, given)
+    tables = {name: request[name] for name in TABLES if name in request}
+    return Submission(
+        request["model"],
+        {name: value for name, value in given.items() if name not in TABLES},
+        {name: t if isinstance(t, bytes) else jiter.to_json(t) for name, t in tables.items()},
+    )
+
+
+def train_submission(
+    submission: Submission, limits: Limits, progress: Callable[[float], None]
+) -> Draft:
+    request = base.load(_REQUEST, submission.options | submission.parts)
+    options, roles = learner_options(request), column_roles(request)
+    reading_options = take_reading_options(request)
+    read = training_table(
+        read_cells(request.pop("data"), reading_options, limits),
+        Roles(
+            request["target"], **{role: names for role, names in roles.items() if names is not None}
+        ),
+        limits,
+        options.task or _ONLY_TASK.get(options.algorithm),
+    )
+    dataset = prepare(read.table, options)
+    roles |= {column.role: column.name for column in read.columns if column.role in roles}
+    validation, warnings = None, read.warnings
+    if "validation" in request:
+        cells = read_cells(
+            request["validation"], reading_options, limits, read.reading, "validation"
+        )
+        validation, more = validation_sample(
+            cells, dataset.features, dataset.target, read.reading, roles["weight"]
+        )
+        warnings += more
+    model, report = train(dataset, options, validation, progress)
+    report = replace(report, warnings=warnings + report.warnings)
+    document = Document(model, report, data_digest(read.table), read.reading, read.columns, roles)
+    return draft(document, request)
+
+
+def inspect(request: dict[str, Any], limits: Limits) -> dict[str, Any]:
+    """How training would read each column."""
+    seen = preview(read_cells(request["data"], take_reading_options(request), limits))
+    return {
+        "rows": seen.rows,
+        "reading": ReadingSchema().dump(seen.reading),
+        "columns": ColumnReportSchema(many=True).dump(seen.columns),
+        "warnings": dump_warnings(seen.warnings),
+    }
