@@ -1,4 +1,4 @@
-"""Training in a process of its own, where neither the GIL nor a lack of memory hurts predictions."""
+"""Training in a process of its own, so that its GIL and its memory are not the predictions'."""
 
 import multiprocessing
 import os

@@ -210,7 +210,7 @@ class JobQueue:
         query = select(_job.state, func.count()).where(_job.state.in_(("queued", "running")))
         with self._database.reading() as connection:
             rows = connection.execute(query.group_by(_job.state)).all()
-        return {"queued": 0, "running": 0} | {state: count for state, count in rows}
+        return {"queued": 0, "running": 0} | {row.state: row[1] for row in rows}
 
     def _end(
         self, connection: Connection, which: ColumnElement[bool], state: str, **outcome: Any

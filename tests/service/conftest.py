@@ -2,13 +2,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from service.settings import Settings
 from service.store import Store
 from tests.servers import Postgres, Server, postgres_programs
 
 
 @pytest.fixture
 def settings(tmp_path):
+    from service.settings import Settings
+
     return Settings(store=str(tmp_path / "store"), log_level="warning")
 
 
