@@ -94,6 +94,10 @@ def _options(context: "Context", scratch: Path) -> dict[str, Any]:
         store = context.store.database.backend.label
         log.info(f"Serving on http://{host}:{port}, with the store in {store}")
 
+    def finish(arbiter: Any, worker: Any) -> None:
+        if worker.pid == os.getpid():  # The first process calls this for a worker that vanished.
+            context.stop()
+
     return {
         "bind": f"{host}:{settings.port}",
         "workers": settings.workers,
@@ -109,6 +113,6 @@ def _options(context: "Context", scratch: Path) -> dict[str, Any]:
         "logger_class": _Logger,
         "when_ready": announce,
         "post_worker_init": lambda worker: context.start(),
-        "worker_exit": lambda arbiter, worker: worker.pid == os.getpid() and context.stop(),
+        "worker_exit": finish,
         "child_exit": lambda arbiter, worker: context.line.forget(worker.pid),
     }

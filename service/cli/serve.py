@@ -27,6 +27,8 @@ def reported() -> Iterator[None]:
 
     try:
         yield
+    except BrokenPipeError:
+        raise  # As after `| head`; click ends quietly.
     except (InputError, ServiceError, OSError) as error:
         raise click.ClickException(str(error)) from None
 

@@ -51,6 +51,7 @@ class Trainer:
             except TooLargeError as error:
                 if error.limit != "max_cells" or cells >= most:
                     raise
+                self._settings.check("max_cells", error.found, "cells")
                 cells = min(max(error.found, 4 * cells), most)
 
 

@@ -1,6 +1,8 @@
 """Moving a whole store. A backup is one SQLite file with the store's own schema."""
 
 import shutil
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,9 +12,7 @@ from core.problems import InputError
 from service.errors import ConflictError
 from service.store.engines import FILE_NAME
 from service.store.registry import Store
-from service.store.tables import metadata, versions
-
-_SQLITE_HEADER = b"SQLite format 3\0"
+from service.store.tables import REVISION_TABLE, metadata, versions
 
 
 def back_up(store: Store, file: Path) -> int:
@@ -31,16 +31,22 @@ def back_up(store: Store, file: Path) -> int:
 
 def restore(file: Path, store: Store) -> int:
     """Fill an empty store from a backup, all or nothing, and count its versions."""
-    with file.open("rb") as stream:
-        if stream.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
-            raise InputError(f"{file} was not written by `treeserve backup`.", "file")
     # Opening an older backup migrates it, which must not touch the original.
     with TemporaryDirectory() as folder:
-        shutil.copyfile(file, Path(folder) / FILE_NAME)
+        copy = Path(shutil.copyfile(file, Path(folder) / FILE_NAME))
+        if not _is_whole(copy):
+            raise InputError(f"{file} is not a whole backup written by `treeserve backup`.", "file")
         with Store(folder) as backup:
-            if backup.database.revision() is None:
-                raise InputError(f"{file} was not written by `treeserve backup`.", "file")
             return _copy(backup, store)
+
+
+def _is_whole(file: Path) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(file)) as database:
+        database.execute(f"SELECT * FROM {REVISION_TABLE}")
+        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        uncut = database.execute(size).fetchone() == (file.stat().st_size,)
+        return bool(uncut and database.execute("PRAGMA integrity_check").fetchone() == ("ok",))
+    return False
 
 
 def _copy(source: Store, target: Store) -> int:

@@ -1,5 +1,6 @@
 """Transactions on an up-to-date schema, and one error for a store that is away."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -10,7 +11,9 @@ from sqlalchemy import Connection, exc, inspect
 from core.problems import InputError
 from service.errors import UnavailableError
 from service.store.engines import backend_for
-from service.store.tables import REVISION
+from service.store.tables import REVISION, REVISION_TABLE
+
+_ALEMBIC = threading.Lock()  # It keeps its state in module globals.
 
 
 def timestamp() -> str:
@@ -42,7 +45,7 @@ class Database:
         if self._migrated:
             return
         if self.revision() != REVISION:
-            with self._transaction(self.backend.begin_writing) as connection:
+            with _ALEMBIC, self._transaction(self.backend.begin_writing) as connection:
                 self.backend.lock_store(connection)  # Replicas may start together.
                 _upgrade(connection)
         self._migrated = True
@@ -64,9 +67,9 @@ class Database:
 
 
 def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(REVISION_TABLE):
         return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    return connection.exec_driver_sql(f"SELECT version_num FROM {REVISION_TABLE}").scalar()
 
 
 def _upgrade(connection: Connection) -> None:
@@ -83,6 +86,6 @@ def _upgrade(connection: Connection) -> None:
     except CommandError as error:
         raise InputError(
             f"The store's schema is at revision {_revision(connection)}, which this release does "
-            "not know. Upgrade treeserve, or give it a database of its own.",
+            "not know. Upgrade treeserve.",
             "store",
         ) from error

@@ -88,7 +88,7 @@ class JobQueue:
         ).first()
         if earlier is None:
             return None
-        retry.check(earlier)
+        retry.check(earlier.fingerprint)
         return str(earlier.id)
 
     def _open(self, connection: Connection, submission: Submission, retry: Retry | None) -> str:
@@ -123,7 +123,8 @@ class JobQueue:
         if row is None:
             raise NotFoundError("There is no such job. A finished one is kept only for a while.")
         job = row._asdict()
-        return job | json.loads(job.pop("outcome") or "{}")
+        job.update(json.loads(job.pop("outcome") or "{}"))
+        return job
 
     def cancel(self, job_id: str) -> dict[str, Any]:
         with self._database.writing() as connection:

@@ -15,6 +15,7 @@ from sqlalchemy import (
 )
 
 REVISION = "0001"
+REVISION_TABLE = "treeserve_revision"
 
 # Names sort by their bytes on both databases, whatever PostgreSQL's locale.
 Name = Text().with_variant(Text(collation="C"), "postgresql")

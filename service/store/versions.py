@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, func, insert, select, text, update
 
 from core.problems import InputError
 from schemas.base import NAME_RULE, is_name
@@ -29,8 +29,8 @@ class Retry(NamedTuple):
     key: str
     fingerprint: str
 
-    def check(self, earlier: Row[Any]) -> None:
-        if earlier.fingerprint != self.fingerprint:
+    def check(self, first_fingerprint: str) -> None:
+        if first_fingerprint != self.fingerprint:
             raise InputError(
                 "This Idempotency-Key was already used for a different request. Send a new key.",
                 "Idempotency-Key",
@@ -86,7 +86,7 @@ def replay(connection: Connection, name: str, retry: Retry) -> dict[str, Any] | 
     ).first()
     if earlier is None:
         return None
-    retry.check(earlier)
+    retry.check(earlier.fingerprint)
     return dict(json.loads(earlier.summary))
 
 
@@ -123,4 +123,5 @@ def _find(connection: Connection, name: str, reference: Reference) -> int | None
             return None
     else:
         query = _LATEST if reference == "latest" else _ALIASED
-    return connection.scalar(query, {"name": name, "wanted": wanted})
+    number: int | None = connection.scalar(query, {"name": name, "wanted": wanted})
+    return number

@@ -1,15 +1,15 @@
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
+from service.settings import Settings
 from service.store import Store
 from tests.servers import Postgres, Server, postgres_programs
 
 
 @pytest.fixture
 def settings(tmp_path):
-    from service.settings import Settings
-
     return Settings(store=str(tmp_path / "store"), log_level="warning")
 
 
@@ -23,8 +23,6 @@ def store(settings):
 @pytest.fixture
 def make_client(settings, tmp_path_factory):
     """Test clients with settings of their own. Unless told otherwise, they share one store."""
-    from dataclasses import replace
-
     from service.app import create_app
     from service.context import Context
 
