@@ -147,7 +147,7 @@ class Several(fields.List[Any]):
 class Object(fields.Dict):
     """An object, which a query or form gives as JSON text."""
 
-    default_error_messages: ClassVar = {"invalid": 'Must be a JSON object, like {"name": …}.'}
+    default_error_messages: ClassVar = {"invalid": "Must be a JSON object."}
 
     def _deserialize(self, value: Any, *args: Any, **details: Any) -> dict[Any, Any]:
         if isinstance(value, str):
