@@ -62,13 +62,11 @@ def _turns(dataset: Dataset, seed: int) -> Longs:
     shuffle = np.random.RandomState(seed).permutation
     if dataset.groups is None:
         units = np.arange(dataset.rows)
-        strata = dataset.sample.targets.astype(np.int32) if dataset.target.classes else None
-        queue = shuffle(dataset.rows)
+        strata = (dataset.sample.targets * bool(dataset.target.classes)).astype(np.int64)
     else:
         _, units, strata = np.unique(dataset.groups, return_inverse=True, return_counts=True)
-        queue = shuffle(len(strata))
-    if strata is not None:
-        queue = queue[np.argsort(strata[queue], kind="stable")]
+    queue = shuffle(len(strata))
+    queue = queue[np.argsort(strata[queue], kind="stable")]
     places = np.empty(len(queue), np.int64)
     places[queue] = np.arange(len(queue))
     return places[units]

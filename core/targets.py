@@ -38,7 +38,8 @@ def settle_target(
             "with cart, model_tree, ridge_tree or auto, or name the column in `categorical`.",
             "task",
         )
-    class_weights = _class_weights(classes, np.bincount(indices, weights), options)
+    totals = np.bincount(indices, weights).astype(np.float64)
+    class_weights = _class_weights(classes, totals, options)
     return Target(column.name, classes, class_weights), indices.astype(np.float64)
 
 

@@ -144,7 +144,8 @@ def _longer(array: NDArray[Any], size: int, axis: int = 0) -> NDArray[Any]:
 
 
 def _with_positions(work: _Work, size: int) -> _Work:
-    layout = Layout(*(_longer(array, size, array.ndim - 1) for array in work.layout))
+    entries, row, moved = work.layout
+    layout = Layout(_longer(entries, size, axis=1), _longer(row, size), _longer(moved, size))
     *by_position, tallies = work.cases
     fraction, cost, label = (_longer(array, size) for array in by_position)
     return work._replace(layout=layout, cases=Cases(fraction, cost, label, tallies))

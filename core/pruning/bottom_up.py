@@ -43,7 +43,8 @@ def pessimistic_errors(sizes: Floats, errors: Floats, confidence: float) -> Floa
     spread = z * np.sqrt(sizes * rate * (1 - rate) + z * z / 4)
     wilson = np.maximum((rate * sizes + z * z / 2 + spread) / (1 + z * z / sizes), counted)
     flawless = -sizes * np.expm1(math.log(confidence) / sizes)
-    return np.where(errors < 1, flawless + errors * (wilson - flawless), wilson)
+    estimates: Floats = np.where(errors < 1, flawless + errors * (wilson - flawless), wilson)
+    return estimates
 
 
 def _in_rows(tree: Tree, class_weights: Floats) -> tuple[Floats, Floats]:

@@ -41,7 +41,8 @@ class Path:
     def risks(self, risk: Floats) -> Floats:
         """As `totals`, but from the leaves up, which keeps the small risks precise."""
         changes = np.bincount(self.steps, self.tree.drops(risk), len(self.alphas))
-        return np.maximum(risk[self.tree.is_leaf].sum() + np.cumsum(changes), 0.0)
+        risks: Floats = np.maximum(risk[self.tree.is_leaf].sum() + np.cumsum(changes), 0.0)
+        return risks
 
     def typical_alphas(self) -> Floats:
         """A value well within each step's range: the geometric mean of its ends."""
