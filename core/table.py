@@ -1,9 +1,12 @@
 """Named, typed columns, and what a model remembers of them."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from __future__ import annotations
 
-from core.arrays import Floats
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:  # The command line's help needs these names, and cannot wait for numpy.
+    from core.arrays import Floats
 
 Kind: TypeAlias = Literal["numeric", "categorical", "date"]
 Label: TypeAlias = str | int | bool

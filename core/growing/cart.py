@@ -24,13 +24,13 @@ from core.growing.cart_search import (
 )
 from core.growing.categories import make_levels
 from core.growing.drafts import (
-    DRAFT,
     Draft,
     Drafts,
     begin,
     breadth_first,
     class_totals,
     maps_from_slices,
+    new_drafts,
     to_splits,
 )
 from core.growing.layout import Layout, partition, renumber
@@ -94,9 +94,7 @@ def _grow(job: Job) -> Drafts:
         CARRY_ROWS, FEWEST_SHARED_CELLS // features, rows // threads // _SUBTREES_PER_THREAD
     )
     # Untouched memory costs nothing, so there is room for the largest possible tree.
-    drafts = np.empty(2 * (rows // job.limits.min_samples_leaf) + 1, DRAFT)
-    drafts[0] = 0
-    drafts["end"][0] = rows
+    drafts = new_drafts(2 * (rows // job.limits.min_samples_leaf) + 1, rows)
     spares = np.empty((min(threads, features), rows), np.int64)
     waiting, subtrees, used = [0], [], 1
     while waiting:

@@ -37,6 +37,14 @@ HEAVIER = -2
 """As `missing_branch`: the node saw no missing value, so they will go to the heavier child."""
 
 
+def new_drafts(room: int, rows: int) -> Drafts:
+    """Room for so many nodes, of which the first is begun as the root."""
+    drafts = np.empty(room, DRAFT)
+    drafts[0] = 0
+    drafts["end"][0], drafts["feature"][0] = rows, -1
+    return drafts
+
+
 @inlined
 def begin(draft: Draft, start: int, end: int, depth: int) -> None:
     """Start a node as a leaf."""

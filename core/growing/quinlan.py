@@ -14,11 +14,11 @@ from core import impurity
 from core.arrays import Floats, Ints, Longs
 from core.dataset import Dataset
 from core.growing.drafts import (
-    DRAFT,
     Draft,
     Drafts,
     begin,
     breadth_first,
+    new_drafts,
     threshold_before,
     to_splits,
 )
@@ -122,9 +122,9 @@ def _grow(dataset: Dataset, layout: Layout, options: Options) -> _Nodes:
         cursors=np.empty(most_branches + 2, np.int64),
     )
     nodes = _Nodes(
-        np.zeros(1, DRAFT), np.zeros(1, _TASK), np.empty((1, classes)), np.empty(1), np.array([-1])
+        new_drafts(1, rows), np.zeros(1, _TASK), np.empty((1, classes)), np.empty(1), np.array([-1])
     )
-    nodes.drafts["end"], nodes.tasks["free"] = rows, rows
+    nodes.tasks["free"] = rows
     findings, waiting, used = np.empty(len(layout.entries), FINDING), 1, 1
     # Kernels allocate nothing, so this one returns whenever it runs short of nodes or positions.
     while waiting:
@@ -146,9 +146,9 @@ def _longer(array: NDArray[Any], size: int, axis: int = 0) -> NDArray[Any]:
 def _with_positions(work: _Work, size: int) -> _Work:
     entries, row, moved = work.layout
     layout = Layout(_longer(entries, size, axis=1), _longer(row, size), _longer(moved, size))
-    *by_position, tallies = work.cases
-    fraction, cost, label = (_longer(array, size) for array in by_position)
-    return work._replace(layout=layout, cases=Cases(fraction, cost, label, tallies))
+    fraction, cost, label, tallies = work.cases
+    cases = Cases(_longer(fraction, size), _longer(cost, size), _longer(label, size), tallies)
+    return work._replace(layout=layout, cases=cases)
 
 
 @kernel
