@@ -9,14 +9,20 @@ from core.arrays import Flags
 
 __all__ = ["flags", "matches", "pa", "pc"]
 
+
+class _PandasHider:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 # The first time that pyarrow converts a Python value it imports pandas, if installed, which costs
 # each worker 50 MB and half a second. It looks only once, so pandas is hidden for that one look.
-if "pandas" not in sys.modules:
-    sys.modules["pandas"] = None  # type: ignore[assignment]
-    try:
-        pa.array([0])
-    finally:
-        del sys.modules["pandas"]
+sys.meta_path.insert(0, _hider := _PandasHider())
+try:
+    pa.array([0])
+finally:
+    sys.meta_path.remove(_hider)
 
 
 def flags(booleans: pa.Array) -> Flags:
