@@ -3,11 +3,13 @@
 A value reads the same from JSON as from the text of a query, a form or a command line.
 """
 
+# ruff: noqa: RUF012 (marshmallow merges each class's messages into a new dict)
+
 import difflib
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import jiter
 import marshmallow
@@ -44,7 +46,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 class Schema(marshmallow.Schema):
     """Answers an unknown key with the nearest known one."""
 
-    error_messages: ClassVar = {"unknown": "Unknown.", "type": "Must be an object."}
+    error_messages = {"unknown": "Unknown.", "type": "Must be an object."}
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
         required = f"Required. {field_obj.metadata.get('description', '')}".strip()
@@ -93,7 +95,7 @@ def optional(description: str, **openapi: Any) -> dict[str, Any]:
 class WholeNumber(fields.Integer):
     """Takes 2, 2.0 and "2", but not 2.7 or true."""
 
-    default_error_messages: ClassVar = {"invalid": "Must be a whole number."}
+    default_error_messages = {"invalid": "Must be a whole number."}
 
     def _validated(self, value: Any) -> int:
         if isinstance(value, float) and not value.is_integer():
@@ -102,18 +104,18 @@ class WholeNumber(fields.Integer):
 
 
 class Number(fields.Float):
-    default_error_messages: ClassVar = {
+    default_error_messages = {
         "invalid": "Must be a number, with a point as its decimal mark.",
         "special": "Must be a finite number.",
     }
 
 
 class Flag(fields.Boolean):
-    default_error_messages: ClassVar = {"invalid": "Must be true or false."}
+    default_error_messages = {"invalid": "Must be true or false."}
 
 
 class Text(fields.String):
-    default_error_messages: ClassVar = {"invalid": "Must be one piece of text."}
+    default_error_messages = {"invalid": "Must be one piece of text."}
 
 
 class Choice(Text):
@@ -147,7 +149,7 @@ class Several(fields.List[Any]):
 class Object(fields.Dict):
     """An object, which a query or form gives as JSON text."""
 
-    default_error_messages: ClassVar = {"invalid": "Must be a JSON object."}
+    default_error_messages = {"invalid": "Must be a JSON object."}
 
     def _deserialize(self, value: Any, *args: Any, **details: Any) -> dict[Any, Any]:
         if isinstance(value, str):
@@ -155,7 +157,7 @@ class Object(fields.Dict):
                 value = jiter.from_json(value.encode(), catch_duplicate_keys=True)
             except ValueError:
                 raise self.make_error("invalid") from None
-        return super()._deserialize(value, *args, **details)
+        return dict(super()._deserialize(value, *args, **details))  # type: ignore[no-untyped-call]
 
 
 class ModelName(Text):

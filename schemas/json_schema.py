@@ -12,5 +12,4 @@ def json_schema(schema: Schema) -> dict[str, Any]:
     plugin = MarshmallowPlugin(schema_name_resolver=lambda _: None)  # type: ignore[arg-type,return-value]
     APISpec("", "", "3.1.0", [plugin])
     assert plugin.converter is not None
-    described: dict[str, Any] = plugin.converter.schema2jsonschema(schema)
-    return described
+    return dict(plugin.converter.schema2jsonschema(schema))  # type: ignore[no-untyped-call]

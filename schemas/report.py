@@ -6,20 +6,18 @@ from typing import Any, ClassVar, get_args
 import jiter
 from marshmallow import ValidationError, fields, post_load, validate
 
+from core.metrics import RANKING
 from core.options import Algorithm, Pruning
 from core.problems import Notice
 from core.report import Candidate, PathStep, PruningReport, Report
-from schemas.base import Choice, Number, Schema, Text, WholeNumber, about
+from schemas.base import Choice, Number, Object, Schema, Text, WholeNumber, about
 from schemas.options import OptionsSchema
 
 COUNT = validate.Range(0, 2**53)
-_FIGURES = (
-    *("correlation", "spearman", "r2", "rmse", "mae", "bias"),
-    *("accuracy", "balanced_accuracy", "roc_auc", "brier", "log_loss"),
-)
+_FIGURES = tuple(RANKING["regression"] | RANKING["classification"])
 
 
-class Metrics(fields.Dict):
+class Metrics(Object):
     """Figures by name. Later releases may add more, so only the known ones are held to a type."""
 
     def __init__(self, description: str, **details: Any) -> None:

@@ -70,7 +70,8 @@ def _flatten(data: Any, shape: list[int]) -> list[Any]:
 
 
 def _split_texts(raw: memoryview, count: int) -> list[str]:
-    texts, start, whole = [], 0, bytes(raw)
+    texts: list[str] = []
+    start, whole = 0, bytes(raw)
     while start < len(whole) and len(texts) < count:
         end = start + 4 + int.from_bytes(whole[start : start + 4], "little")
         texts.append(whole[start + 4 : end].decode())

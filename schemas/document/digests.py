@@ -50,11 +50,13 @@ def data_digest(table: Table) -> str:
     """Covers the cells as they were read, and so is the same in every file format."""
 
     def of_column(column: Column | None) -> str | None:
-        return column and _digest([column.name, column.kind, column.levels], [column.values])
+        if column is None:
+            return None
+        return _digest([column.name, column.kind, column.levels], [column.values])
 
     features = sorted(table.features, key=lambda column: column.name)
     columns = [table.target, table.weight, table.group, table.time, *features]
-    return _digest(parallel_map(of_column, columns), [])
+    return _digest(parallel_map(of_column, columns, len(columns) * len(table.target.values)), [])
 
 
 def _digest(names: list[Any], arrays: Iterable[Any]) -> str:

@@ -48,7 +48,7 @@ def _check_order(pair: list[float | None]) -> None:
 
 
 def _interval(description: str, open_ended: bool, **details: Any) -> fields.List[float]:
-    checks = [validate.Length(equal=2), _check_order]
+    checks: list[Any] = [validate.Length(equal=2), _check_order]
     end = Number(allow_none=open_ended)
     return fields.List(end, validate=checks, **about(description), **details)
 

@@ -110,7 +110,7 @@ def _read_branches(nodes: Items, inner: Flags) -> Longs:
         "Nodes are in breadth-first order, so all `children` together must count 1, 2, 3 and so "
         "on. No node may be its own ancestor or have two parents.",
     )
-    branches = _spread(counts, inner)
+    branches: Longs = _spread(counts, inner)
     nodes.require(
         first_children(branches)[:-1] > np.arange(len(nodes)),
         "Must be the child of an earlier node.",

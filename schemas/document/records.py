@@ -13,7 +13,7 @@ from schemas.base import InvalidFieldsError
 
 
 class Items:
-    """JSON values, and where in the document each stands. Any check may raise InvalidFieldsError."""
+    """JSON values, and where in the document each stands. Any check may raise InputError."""
 
     def __init__(self, values: list[Any], path: Callable[[int], str]) -> None:
         self.values = values

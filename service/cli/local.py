@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from service.settings import Settings
     from service.store import Store
 
-_PLACEHOLDERS = {WholeNumber: "N", Number: "X"}
+_PLACEHOLDERS: dict[type, str] = {WholeNumber: "N", Number: "X"}
 
 
 class Call(NamedTuple):

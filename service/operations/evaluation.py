@@ -7,7 +7,7 @@ import numpy as np
 
 from core import comparison, evaluation
 from core.model import Model
-from core.problems import InputError
+from core.problems import InputError, Notice
 from core.table import Label, Sample
 from schemas.document import Document
 from schemas.reading import take_reading_options
@@ -42,7 +42,8 @@ def evaluate(served: Served, request: dict[str, Any], limits: Limits) -> dict[st
 def compare(rivals: Sequence[Served], request: dict[str, Any], limits: Limits) -> dict[str, Any]:
     _check_comparable(rivals)
     options = take_reading_options(request)
-    entries, warnings, cells, reading = [], [], None, None
+    entries, cells, reading = [], None, None
+    warnings: list[Notice] = []
     for rival in rivals:
         document = rival.model.document
         if cells is None or document.reading != reading:

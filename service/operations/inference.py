@@ -106,4 +106,4 @@ def _columns(
 
 
 def _plain(values: Values) -> list[Any]:
-    return values.tolist() if isinstance(values, np.ndarray) else values  # type: ignore[no-any-return]
+    return values.tolist() if isinstance(values, np.ndarray) else values

@@ -20,7 +20,8 @@ _EDITED = Notice(
 
 def prune(served: Served, request: dict[str, Any], limits: Limits) -> Draft:
     document, model = served.model.document, served.model.model
-    validation, warnings = None, ()
+    validation = None
+    warnings: tuple[Notice, ...] = ()
     if "validation" in request:
         options, reading = take_reading_options(request), document.reading
         cells = read_cells(request["validation"], options, limits, reading, "validation")

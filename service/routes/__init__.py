@@ -7,6 +7,7 @@ import flask_smorest
 from flask import Flask
 
 from service.routes.openapi import make_api
+from service.routes.prediction import with_shortcut
 
 
 def register(app: Flask) -> None:
@@ -18,3 +19,4 @@ def register(app: Flask) -> None:
             api.register_blueprint(blueprint)
         elif blueprint is not None:
             app.register_blueprint(blueprint)
+    app.wsgi_app = with_shortcut(app.wsgi_app, app.extensions["treeserve"])  # type: ignore[method-assign,assignment]

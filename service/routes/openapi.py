@@ -33,7 +33,7 @@ class _Api(Api):  # type: ignore[misc]
         super()._register_responses()
         for response in self.spec.components.responses_lazy.values():
             if "content" in response:
-                response["content"] = {"application/problem+json": {"schema": ProblemSchema}}
+                response["content"] = {"application/problem+json": response["content"][JSON]}
 
 
 def make_api(app: Flask) -> Api:

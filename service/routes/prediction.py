@@ -1,17 +1,21 @@
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import jiter
 from flask import Response, request
 from flask_smorest import Blueprint
 from werkzeug.datastructures import MIMEAccept
 from werkzeug.http import parse_accept_header
+from werkzeug.utils import get_content_type
 
 from schemas import base
 from schemas.requests import PredictRequestSchema
 from schemas.responses import RowPredictionSchema, TablePredictionSchema
-from service.context import current, served
+from service.context import Context, current
 from service.metrics import count_predictions
+from service.middleware import MODEL, error_response
 from service.operations import prediction
 from service.operations.prediction import Question, question_of
 from service.replies import ARROW, CSV, arrow_bytes, csv_bytes
@@ -37,22 +41,45 @@ _LONGEST_REMEMBERED = 1000
 )
 def predict() -> Response:
     """Predict one row, or every row of a table"""
-    environ, limits = request.environ, current().settings
-    question, row, data = _take_apart(receive(environ, limits))
-    version = served(question.model, question.version)
-    answer = prediction.predict(version, question, row, data, limits)
+    body, headers = _respond(current(), request.environ)
+    return Response(body, headers=headers)
+
+
+def with_shortcut(flask_app: WSGIApplication, context: Context) -> WSGIApplication:
+    """Answer /predict ahead of Flask, whose request and response objects take longer than that."""
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"] != "/predict" or environ["REQUEST_METHOD"] != "POST":
+            return flask_app(environ, start_response)
+        environ["treeserve.route"] = "/predict"
+        try:
+            body, headers = _respond(context, environ)
+        except Exception as error:
+            return error_response(error, environ)(environ, start_response)
+        start_response("200 OK", headers)
+        return [body]
+
+    return application
+
+
+def _respond(context: Context, environ: WSGIEnvironment) -> tuple[bytes, list[tuple[str, str]]]:
+    question, row, data = _take_apart(receive(environ, context.settings))
+    served = context.models.get(question.model, question.version)
+    environ[MODEL] = served.name
+    answer = prediction.predict(served, question, row, data, context.settings)
     kind, warnings = _reply_type(environ.get("HTTP_ACCEPT", "")), answer.encoded.warnings
     if kind == JSON:
-        response = Response(jiter.to_json(answer.as_json()), content_type=JSON)
+        body, headers = jiter.to_json(answer.as_json()), [("Content-Type", JSON)]
     else:
-        headers = {
-            "Treeserve-Model": version.name,
-            "Treeserve-Version": str(version.version),
-            "Treeserve-Warnings": ", ".join(dict.fromkeys(notice.code for notice in warnings)),
-        }
-        response = Response(_WRITERS[kind](answer.as_table()), headers=headers, mimetype=kind)
-    count_predictions(version.name, len(answer.predictions.nodes), warnings)
-    return response
+        body = _WRITERS[kind](answer.as_table())
+        headers = [
+            ("Content-Type", get_content_type(kind, "utf-8")),
+            ("Treeserve-Model", served.name),
+            ("Treeserve-Version", str(served.version)),
+            ("Treeserve-Warnings", ", ".join(dict.fromkeys(notice.code for notice in warnings))),
+        ]
+    count_predictions(served.name, len(answer.predictions.nodes), warnings)
+    return body, [*headers, ("Content-Length", str(len(body)))]
 
 
 def _take_apart(given: dict[str, Any]) -> tuple[Question, Any, Any]:
