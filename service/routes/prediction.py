@@ -52,6 +52,7 @@ def with_shortcut(flask_app: WSGIApplication, context: Context) -> WSGIApplicati
         if environ["PATH_INFO"] != "/predict" or environ["REQUEST_METHOD"] != "POST":
             return flask_app(environ, start_response)
         environ["treeserve.route"] = "/predict"
+        environ.pop("werkzeug.request", None)
         try:
             body, headers = _respond(context, environ)
         except Exception as error:
