@@ -249,4 +249,4 @@ class ColumnReportSchema(Schema):
 
     @post_load
     def build(self, data: dict[str, Any], **_: Any) -> ColumnReport:
-        return ColumnReport(**data | {"examples": tuple(data.get("examples", ()))})
+        return ColumnReport(examples=tuple(data.pop("examples", ())), **data)

@@ -47,14 +47,22 @@ __all__ = [
     "training_table",
 ]
 
-_MODULES = ("unpacking", "formats", "json_tables", "encoder", "samples", "training", "previews")
+_MODULES = (
+    "unpacking",
+    "formats",
+    "json_tables",
+    "encoder",
+    "samples",
+    "training",
+    "previews",
+    "names",
+)
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in __all__:
-            for module in (*_MODULES, "names"):
-                if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-                    globals()[name] = found
-                    return found
+        for module in _MODULES if name in __all__ else ():
+            if found := vars(import_module(f"{__name__}.{module}")).get(name):
+                globals()[name] = found
+                return found
         raise AttributeError(name)

@@ -3,19 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from core.arrays import Floats
 from core.problems import InputError, Notice
+from core.threads import parallel_map
 from schemas.reading import NO_OPTIONS, Format, Reading, ReadingOptions
 from service.readers.arrow import pa
 from service.readers.errors import quoted
 
+Result = TypeVar("Result")
+
 EXACT = 2**53
 """From here on float64 no longer holds every whole number."""
 
+_ROWS_WORTH_THREADS = 20_000
+_PYTHON_VALUES = ("json", "xlsx")
 _NOTHING = type(None)
 _SCALARS = {_NOTHING, str, int, float, bool}
 
@@ -76,6 +81,30 @@ class Cells:
             texts[: self.rows] if texts is not None and len(texts) > self.rows else texts,
             declared_text,
         )
+
+    def try_each(
+        self, work: Callable[[int], Result], columns: Sequence[int]
+    ) -> list[Result | InputError]:
+        """Apply `work` to the columns, side by side if they are long."""
+
+        def attempt(column: int) -> Result | InputError:
+            try:
+                return work(column)
+            except InputError as error:
+                return error
+
+        if self.rows < _ROWS_WORTH_THREADS or self.format in _PYTHON_VALUES:
+            return [attempt(column) for column in columns]
+        return parallel_map(attempt, columns)
+
+    def each(self, work: Callable[[int], Result], columns: Sequence[int]) -> list[Result]:
+        """Likewise, but raise the error of the first column, whichever thread came first."""
+        results = []
+        for result in self.try_each(work, columns):
+            if isinstance(result, InputError):
+                raise result
+            results.append(result)
+        return results
 
     def name(self, position: int) -> str:
         return self.names[position] or f"column {position + 1}"

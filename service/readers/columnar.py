@@ -38,7 +38,7 @@ def read_arrow(body: bytes, limits: Limits) -> Cells:
         table = opener(pa.py_buffer(body)).read_all()
         limits.check_shape(table.num_rows, table.num_columns)
         table.validate()
-        return _cells("arrow", table.column_names, table.num_rows, table.column)
+        return _cells("arrow", table.column_names, table.num_rows, table.column, limits)
 
 
 def read_parquet(body: bytes, limits: Limits) -> Cells:
@@ -66,16 +66,21 @@ def read_parquet(body: bytes, limits: Limits) -> Cells:
             raise ValueError("a column has the wrong number of rows")
         return table.column(table.schema.get_all_field_indices(names[position])[0])
 
-    return _cells("parquet", names, rows, column)
+    return _cells("parquet", names, rows, column, limits)
 
 
 def _cells(
-    format: Format, names: list[str], rows: int, column: Callable[[int], pa.ChunkedArray]
+    format: Format,
+    names: list[str],
+    rows: int,
+    column: Callable[[int], pa.ChunkedArray],
+    limits: Limits,
 ) -> Cells:
     def original(position: int) -> pa.ChunkedArray:
         with _refusing_damage(format.title()):
             # Arrow's own kernels trust offsets and indices.
             (array := column(position)).validate(full=True)
+            limits.check("max_bytes", sum(map(_repeated_bytes, array.chunks)), "unpacked bytes")
         return array
 
     def load(position: int) -> Raw:
@@ -84,6 +89,18 @@ def _cells(
     # pandas saves an index that has no name under this one.
     names = ["" if name.startswith("__index_level_") else clean(name) for name in names]
     return Cells(format, names, rows, load, original)
+
+
+def _repeated_bytes(array: pa.Array) -> int:
+    """The length of all its texts, for a type that may hold a text once for many rows."""
+    kind = array.type
+    if _types.is_dictionary(kind) and _is_text(kind.value_type):
+        lengths = pc.binary_length(array.dictionary.cast(pa.large_binary())).take(array.indices)
+        return int(pc.sum(lengths).as_py() or 0)
+    if len(array) and (_types.is_string_view(kind) or _types.is_binary_view(kind)):
+        views = np.frombuffer(array.buffers()[1], np.uint32, 4 * len(array), 16 * array.offset)
+        return int(views[::4].sum(dtype=np.int64))  # Each view starts with its length.
+    return 0
 
 
 def raw_from_arrow(array: pa.ChunkedArray) -> Raw:
@@ -97,6 +114,8 @@ def _convert(array: pa.ChunkedArray) -> Raw:
     kind = array.type
     if array.null_count == len(array):
         return Raw(np.full(len(array), np.nan))
+    if kind.num_fields:
+        raise UnusableColumnError(f"values of type {kind}")
     if _types.is_dictionary(kind):
         if _is_text(kind.value_type):
             coded = array.cast(pa.dictionary(pa.int32(), pa.large_string()))

@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Flags, Floats
 from core.problems import InputError
 from core.table import Kind
-from schemas.reading import Notation
+from schemas.reading import Notation, Reading
 from service.readers import dates, numbers
 from service.readers.arrow import matches, pa, pc
 from service.readers.categories import MISSING, Matcher
@@ -21,7 +21,9 @@ from service.readers.texts import Distinct, Parsed
 PLAIN_TEXT = ("text", "xlsx")
 """The formats with no null of their own."""
 
-_INFINITY = r"(?i)[-+]?(?:inf|infinity|∞)"
+_UNTRAINED, _UNTRAINED_COLUMN = Reading(), Notation()
+_INFINITY = r"[-+]?(?i:inf|infinity|∞)"
+_MAY_BE_FIGURE = rf"(?s).*\d.*|{_INFINITY}"
 
 
 class Figures(NamedTuple):
@@ -34,6 +36,8 @@ class Figures(NamedTuple):
     """Which of `distinct` could not be read, if any."""
     doubtful: Flags | None = None
     distinct: Distinct | None = None
+    in_other_notation: int = 0
+    """How many cells are strays only for their decimal mark, or their order of day and month."""
 
 
 class ColumnReader:
@@ -41,12 +45,12 @@ class ColumnReader:
         """`name` is the model's name for the column, where there is a model."""
         self.cells, self.raw = cells, cells.raw(position)
         self.name = name or cells.name(position)
-        reading = cells.reading
-        self.trained = reading and reading.columns.get(self.name, Notation())
+        self.reading = cells.reading or _UNTRAINED
+        self.trained = self.reading.columns.get(self.name, _UNTRAINED_COLUMN)
         self.missing = missing_in(
             self.name,
-            cells.format in PLAIN_TEXT or bool(reading and reading.format in PLAIN_TEXT),
-            reading and reading.missing_values,
+            cells.format in PLAIN_TEXT or self.reading.format in PLAIN_TEXT,
+            self.reading.missing_values,
             cells.options.missing_values,
         )
 
@@ -77,10 +81,10 @@ class ColumnReader:
         typed, texts, _ = self.raw
         if texts is None:
             return Figures("numeric", np.asarray(typed))
-        if typed is not None or self.cells.options.decimal == ",":
+        if not self._is_all_text or self.cells.options.decimal == ",":
             return None
         values = numbers.plain_numbers(texts)
-        if values is None and self.missing.usual and not pa.types.is_dictionary(texts.type):
+        if values is None and self.missing.usual:
             marked = pc.is_in(texts, pa.array(USUAL, texts.type))
             values = numbers.plain_numbers(pc.if_else(marked, pa.scalar(None, texts.type), texts))
         if values is None or not numbers.holds(texts, "."):
@@ -91,9 +95,10 @@ class ColumnReader:
 
     def _written_numbers(self) -> Figures:
         stated = self.cells.options.decimal
+        trained = self.trained if self.cells.reading else None
 
         def parse(texts: pa.Array) -> Parsed:
-            parsed = numbers.parse_numbers(texts, stated, self._settle_decimal, self.trained)
+            parsed = numbers.parse_numbers(texts, stated, self._settle_decimal, trained)
             parsed.values[matches(texts, _INFINITY)] = np.inf
             return parsed
 
@@ -109,9 +114,7 @@ class ColumnReader:
         marks = numbers.marks_in_table(self.cells)
         if len(marks) == 1:
             return next(iter(marks))
-        reading = self.cells.reading
-        trained = reading and self.trained and (self.trained.decimal or reading.decimal)
-        return trained or ("both" if marks else None)
+        return self.trained.decimal or self.reading.decimal or ("both" if marks else None)
 
     def dates(self) -> Figures:
         typed, texts, _ = self.raw
@@ -120,47 +123,67 @@ class ColumnReader:
             if not dates.out_of_calendar(seconds).any():
                 return Figures("date", seconds)
         stated = self.cells.options.date_format
-        has_format = stated or (self.trained and self.trained.date_format)
-        if typed is None and not has_format and not self.missing.stated:
-            values = dates.iso_dates(texts)
-            if values is not None:
-                return Figures("date", values)
-        return self._parse(
+        return self.iso_dates() or self._parse(
             "date", self.spelled, lambda texts: dates.parse_dates(texts, stated, self.trained)
         )
+
+    def iso_dates(self) -> Figures | None:
+        """A short cut for the commonest dates, unless a setting could give them another meaning."""
+        has_format = self.cells.options.date_format or self.trained.date_format
+        if has_format or self.missing.stated or not self._is_all_text:
+            return None
+        values = dates.iso_dates(self.raw.texts)
+        return None if values is None or np.isnan(values).all() else Figures("date", values)
+
+    @property
+    def _is_all_text(self) -> bool:
+        """Whether Arrow can cast the column whole. A dictionary is cheaper text by text."""
+        typed, texts, _ = self.raw
+        return typed is None and texts is not None and not pa.types.is_dictionary(texts.type)
 
     def _parse(
         self, kind: Kind, distinct: Distinct, parse: Callable[[pa.Array], Parsed]
     ) -> Figures:
         present = distinct.present(self.missing.among_numbers)
-        parsed = parse(distinct.trimmed.filter(pa.array(present)))
-        values, doubtful = np.full(len(present), np.nan), None
-        values[present] = parsed.values
-        if parsed.doubtful is not None:
-            doubtful = np.zeros_like(present)
-            doubtful[present] = parsed.doubtful
+        candidates = present & matches(distinct.trimmed, _MAY_BE_FIGURE)
+        values = np.full(len(present), np.nan)
+        if not candidates.any():
+            strays = present if present.any() else None
+            return Figures(kind, distinct.spread(values), strays=strays, distinct=distinct)
+
+        def among_all(some: Flags | None) -> Flags:
+            every = np.zeros_like(candidates)
+            every[candidates] = False if some is None else some
+            return every
+
+        parsed = parse(distinct.trimmed.filter(pa.array(candidates)))
+        values[candidates] = parsed.values
         strays = present & np.isnan(values)
         return Figures(
             kind,
             distinct.spread(values),
             parsed.notation,
             strays if strays.any() else None,
-            doubtful,
+            None if parsed.doubtful is None else among_all(parsed.doubtful),
             distinct,
+            int(distinct.counts[strays & among_all(parsed.alike)].sum()),
         )
 
     def accept(self, figures: Figures, or_else: str = "") -> Floats:
         """The values, if every cell has exactly one. `or_else` is a further way out of a stray."""
-        kind, values, _, strays, doubtful, distinct = figures
+        kind, values, _, strays, doubtful, distinct, in_other_notation = figures
         noun = "number" if kind == "numeric" else "date"
         if distinct and strays is not None:
             count = int(distinct.counts[strays].sum())
-            raise self.error(
-                *distinct.first(strays),
-                f"which is not a {noun} like the column's others"
-                + (f" ({count:,} cells are not)" if count > 1 else "")
-                + f". Correct it, or name it in `missing_values`{or_else}.",
-            )
+            others = f" (nor are {count - 1:,} more)" if count > 1 else ""
+            way_out = f"Correct it, name it in `missing_values`{or_else}."
+            if in_other_notation == count:
+                option = "decimal" if kind == "numeric" else "date_format"
+                noun += " as this column writes them"
+                way_out = f"Write all of them alike, check `{option}`{or_else}."
+            if not or_else:
+                way_out = way_out.replace(", ", ", or ")
+            raise self.error(*distinct.first(strays), f"which is not a {noun}{others}. {way_out}")
         if distinct and doubtful is not None:
             way_out = (
                 "which can be read as a decimal or as thousands. Set `decimal` to `.` or `,`."

@@ -22,7 +22,7 @@ _PART = r"\d{1,4}|[a-z]{3,9}"
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>{_PART})(?:st|nd|rd|th)?(?P<sign>[-/年]|[.,]? ?)"
-    rf"\b(?P<middle>{_PART})(?:st|nd|rd|th)?(?:(?:[-/月]|[.,] ?| )(?P<last>\d{{1,4}})日?)?"
+    rf"(?P<middle>{_PART})(?:st|nd|rd|th)?(?:(?:[-/月]|[.,]? ?)(?P<last>\d{{1,4}})日?)?"
     r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"[ \x{202f}]?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
     r"(?:(?P<side>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
@@ -45,7 +45,7 @@ def iso_dates(texts: pa.ChunkedArray) -> Floats | None:
     try:
         pc.cast(texts[:32], pa.timestamp("us"))  # A cast that fails does not stop early.
         microseconds = pc.cast(texts, pa.timestamp("us")).cast(pa.int64())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid:
         return None
     seconds: Floats = microseconds.cast(pa.float64(), safe=False).to_numpy() / 1e6
     return None if out_of_calendar(seconds).any() else seconds
@@ -55,9 +55,9 @@ def out_of_calendar(seconds: Floats) -> Flags:
     return (seconds < _YEAR_1) | (seconds >= _YEAR_10000)
 
 
-def parse_dates(texts: pa.Array, stated: str | None, trained: Notation | None) -> Parsed:
+def parse_dates(texts: pa.Array, stated: str | None, trained: Notation) -> Parsed:
     """Read trimmed texts as one column, under the `stated` format or as they show."""
-    pattern = stated or (trained and trained.date_format)
+    pattern = stated or trained.date_format
     by_format = in_format(texts, pattern) if pattern else np.full(len(texts), np.nan)
     fitting = ~np.isnan(by_format)
     if pattern and fitting.all():
@@ -67,24 +67,24 @@ def parse_dates(texts: pa.Array, stated: str | None, trained: Notation | None) -
     if found.null_count == len(found):
         return Parsed(by_format, Notation(date_format=pattern if fitting.any() else None))
     parts = _Parts(found)
-    usual = _order_of(stated) if stated else trained and trained.date_order
+    usual = _order_of(stated) if stated else trained.date_order
     orders: list[DateOrder] = ["day", "month"]
-    if stated and usual:
-        orders = [usual]
-    elif usual == "year" or parts.may_start_with_year:
+    if usual == "year" or parts.may_start_with_year:
         orders.append("year")
     readings = {order: parts.seconds(order) for order in orders}
     unread = {order: int(np.isnan(values).sum()) for order, values in readings.items()}
     best = [order for order in orders if unread[order] == min(unread.values())]
-    if usual in best:
+    if usual and (stated or usual in best):
         best = [usual]
     values = readings[best[0]]
+    alike = ~np.isnan(np.fmax.reduce(list(readings.values())))
     if stated and fitting.any():
-        return Parsed(np.where(fitting, by_format, values), Notation(None, None, usual, stated))
+        notation = Notation(date_order=usual, date_format=stated)
+        return Parsed(np.where(fitting, by_format, values), notation, alike)
     if len(best) == 1:
-        return Parsed(values, Notation(date_order=best[0]))
+        return Parsed(values, Notation(date_order=best[0]), alike)
     doubtful = ~np.isnan(values) & np.any([readings[order] != values for order in best], axis=0)
-    return Parsed(values, Notation(), doubtful if doubtful.any() else None)
+    return Parsed(values, Notation(), alike, doubtful if doubtful.any() else None)
 
 
 def in_format(texts: pa.Array, pattern: str) -> Floats:
@@ -175,7 +175,12 @@ class _Parts:
         # Where each form applies, and its year, month and day. The first that applies is taken.
         forms = [
             (year_and_month & (middle_digits == 2) & self._is("sign", "-"), first, middle, one),
-            ((first_digits == 4) & (last_digits <= 2) & by_sign, first, middle, last),
+            (
+                (first_digits == 4) & (np.maximum(middle_digits, last_digits) <= 2) & by_sign,
+                first,
+                middle,
+                last,
+            ),
             ((first_digits == 0) & (middle_digits == 4) & (last_digits == 0), middle, first, one),
             ((first_digits == 0) & (middle_digits > 0) & short, full, first, middle),
             ((first_digits > 0) & (middle_digits == 0) & short, full, middle, first),

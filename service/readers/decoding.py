@@ -1,14 +1,20 @@
 """Text in any encoding, as UTF-8."""
 
 import codecs
+import re
 from typing import NamedTuple
 
 from service.readers.arrow import pa
 from service.readers.errors import UnreadableError, UnsupportedFormatError
 
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# Offered every encoding that it knows, the detector misreads most small files.
-_LEGACY = ["cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# Offered every encoding that it knows, the detector misreads many small files. The first few are
+# told apart even by a single word, which is all that a row to predict for may have.
+_DISTINCTIVE = ["cp1252", "gb18030", "cp932", "cp949"]
+_LEGACY = [*_DISTINCTIVE, "cp1250", "cp1251", "cp1253", "cp1254", "big5hkscs"]
+_WORD = re.compile(rb'[^\s,;"]+')
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_SAMPLE = 200_000
 
 
 class Decoded(NamedTuple):
@@ -45,11 +51,27 @@ def _is_utf8(body: bytes) -> bool:
 
 
 def _detect(body: bytes, trained: str | None) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(body, cp_isolation=_UNICODE + ([trained] if trained else _LEGACY)).best()
-    if best is None:
+    if b"\0" in body[:4] or body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        sample, offered = body[:_SAMPLE], _UNICODE
+    elif trained and "utf" not in trained:
+        return trained
+    else:
+        sample, offered = _telling_words(body), ["utf-8", *(_DISTINCTIVE if trained else _LEGACY)]
+    found = chardet.detect(sample, include_encodings=offered, no_match_encoding=None)["encoding"]
+    if found is None:
         raise UnsupportedFormatError(
             "This is not text in a known encoding. Set `encoding`, or save the table as UTF-8 CSV."
         )
-    return best.encoding
+    return found
+
+
+def _telling_words(body: bytes) -> bytes:
+    """Each word beyond ASCII, once: figures and repeats mislead a detector made for prose."""
+    first = _NOT_ASCII.search(body)
+    start = max(first.start() - 100, 0) if first else 0
+    words = _WORD.findall(body, start, start + _SAMPLE)[
+        : -1 if len(body) > start + _SAMPLE else None
+    ]
+    return b" ".join(dict.fromkeys(word for word in words if not word.isascii())) + b"\n"

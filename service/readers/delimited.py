@@ -48,7 +48,8 @@ def read_delimited(
     line_count = _count_lines(text, begin, end)
     limits.check_shape(line_count, len(names))
     body = memoryview(text)[begin:end]
-    spaced_quotes = any(f"{dialect.delimiter} {dialect.quote}" in line for line in decoded)
+    quote = dialect.quote.encode()
+    spaced_quotes = quote in text and dialect.delimiter.encode() + b" " + quote in text
     table = None if dialect.delimiter == ALIGNED or spaced_quotes else _parse(body, dialect, names)
     # Arrow takes only rows of one length, and lets an open quote swallow the lines after it.
     if table is None or table.num_rows != line_count:

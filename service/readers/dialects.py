@@ -55,7 +55,7 @@ def find_dialect(sample: str, stated: str | None, known: Collection[str]) -> Dia
     lines = [line for line in bare.split("\n") if line.strip()] or [""]
     if stated:
         candidates = [stated]
-    elif lines[0].strip() in known:
+    elif lines[0].strip().casefold() in map(str.casefold, known):
         candidates = []
     else:
         candidates = _candidates(lines)
@@ -76,9 +76,7 @@ def _candidates(lines: list[str]) -> list[str]:
     if "," in found and not counts[","][0] and not re.search(r"\D,|,\D", "\n".join(lines)):
         found.remove(",")  # Only ever inside numbers.
     even = [sign for sign in found if len(set(counts[sign])) == 1]
-    if len(even) > 1 and not re.search(r"\d,\d", lines[0]):
-        return even
-    # With no header, decimal commas can be as even as the delimiter.
+    # Decimal commas can be as even as the delimiter.
     return [sign for sign in even if sign != ","] or even or found
 
 

@@ -30,8 +30,8 @@ def refuse_second_header(cells: Cells, target: int) -> None:
     """Where files were joined end to end, the header's words would become categories."""
     if cells.format not in PLAIN_TEXT or not cells.header or len(cells.names) < 2:
         return
-    texts = cells.raw(target).texts
-    if texts is None or (row := pc.index(texts, cells.names[target]).as_py()) < 0:
+    texts, name = cells.raw(target).texts, cells.names[target]
+    if texts is None or (row := pc.index(pc.utf8_trim_whitespace(texts), name).as_py()) < 0:
         return
     if all(_text(cells, at, row).strip() == name for at, name in enumerate(cells.names)):
         raise cells.error(

@@ -32,7 +32,10 @@ _OTHER_TEXT = {
     "HTML or XML": rb"(?i)\A\s*<(?:\?xml|!doctype|html|table)",
     "not text": rb"(?s)(?:[\0-\x08\x0e-\x19].{0,12}?){8}",
 }
-_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{]|"[^"]*"\s*[,\]]|[-\d.]+\s*,|$)|\{\s*$)')
+_JSON = re.compile(
+    rb"\s*(?:(?://|```)[^\n]*\n\s*)?"  # Taken for JSON, so that the error is JSON's.
+    rb"""(?:\{\s*(?:["'}]|$)|\[\s*(?:[\[\]{]|"[^"]*"\s*[,\]]|[-\d.]+\s*,|$))"""
+)
 _APPLIES_TO = {
     "encoding": ("text", "json"),
     "delimiter": ("text",),
@@ -88,9 +91,8 @@ def _read_bytes(
         if re.match(signature, body, re.DOTALL):
             raise _unsupported(what)
 
-    text, encoding, guessed = decode(
-        body, options.encoding, reading and (reading.encoding or "utf-8")
-    )
+    trained = (reading.encoding or "utf-8") if reading else None
+    text, encoding, guessed = decode(body, options.encoding, trained)
     if _JSON.match(text):
         cells = read_json(text, limits)
     else:

@@ -37,9 +37,8 @@ class ColumnTyper(ColumnReader):
         """The column as numbers or dates, if that is what it holds; possibly with strays."""
         if self._starts_in_date_format() and _is_mostly_read(as_dates := self.dates()):
             return as_dates
-        if self.raw.numbers is None and (seconds := dates.iso_dates(self.raw.texts)) is not None:
-            if not self.missing.stated and not np.isnan(seconds).all():
-                return Figures("date", seconds)
+        if in_iso := self.iso_dates():
+            return in_iso
         if _is_mostly_read(self._numbers):
             return None if self._has_codes() else self._numbers
         return as_dates if _is_mostly_read(as_dates := self.dates()) else None
@@ -184,8 +183,9 @@ def _is_mostly_read(figures: Figures) -> bool:
     if figures.strays is None or figures.distinct is None:
         return True
     values = figures.values[~np.isnan(figures.values)]
-    strays = int(figures.distinct.counts[figures.strays].sum())
-    if strays <= len(values) and strays <= max(_FEW_STRAYS, _FEW_STRAYS_SHARE * len(values)):
+    read = len(values) + figures.in_other_notation
+    strays = int(figures.distinct.counts[figures.strays].sum()) - figures.in_other_notation
+    if strays <= min(read, max(_FEW_STRAYS, _FEW_STRAYS_SHARE * read)):
         return True
     # A marker such as "-" may fill most of a column.
     return bool(figures.strays.sum() <= _FEW_STRAYS and len(np.unique(values)) > _FEW_VALUES)

@@ -15,7 +15,6 @@ from service.readers.columns import ColumnReader
 from service.readers.errors import quoted
 from service.readers.names import Names, clean, near_misses
 from service.readers.roles import with_resolved_markers
-from service.readers.training import each_column
 
 
 def unseen_notice(feature: Feature, count: int, example: str) -> Notice:
@@ -83,7 +82,7 @@ class Inputs:
             reader = self.reader(names, self.features[index].name, ", which the model needs")
             return self._fill(matrix[index], index, reader)
 
-        found = each_column(cells, fill, self.used)
+        found = cells.each(fill, self.used)
         return matrix, [*cells.notices, *(notice for notices in found for notice in notices)]
 
     def _fill(self, values: Floats, index: int, reader: ColumnReader) -> list[Notice]:

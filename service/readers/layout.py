@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from math import ceil
 from typing import NamedTuple, TypeAlias
 
@@ -32,15 +33,13 @@ def find_layout(opening: Rows, header: bool | None, known: Collection[str]) -> L
     if not any(map(any, rows)):
         raise InputError("The table is empty. Send a header and at least one row.")
     if header is False:
-        width = max(map(len, rows))
-        start = next(
-            (at for at, row in enumerate(rows) if any(row) and not _is_comment(row, width)), 0
-        )
+        start = next((at for at, row in enumerate(rows) if any(row) and not _is_note(row)), 0)
         return Layout([str(at + 1) for at in range(max(map(len, rows[start:])))], start)
     at = _row_of_known_names(rows, known)
     if at is None:
         at = _likeliest_header(rows)
-        if header is None and _looks_like_data(rows[at], rows[at + 1 :]):
+        is_header = header or _repeats_known_figures(rows[at], known)
+        if not is_header and _looks_like_data(rows[at], rows[at + 1 :]):
             raise InputError(
                 f"The header looks like data: {listed(rows[at], 5)}. Add a row of column names, or "
                 "set `header=false` to call the columns 1, 2, and so on. If these are the names, "
@@ -60,8 +59,10 @@ def _is_word(cell: str) -> bool:
     return bool(cell) and not is_figure(cell) and cell.lower() not in USUAL_IN_NUMBERS
 
 
-def _is_comment(row: Sequence[str], width: int) -> bool:
-    return row[0].startswith(_COMMENT) and len(row) < width
+def _is_note(row: Sequence[str]) -> bool:
+    """Whether a row is a comment, and does not merely start with a cell such as #ff0000."""
+    first = row[0]
+    return first.startswith(_COMMENT) and (first.split()[0] in _COMMENT or not any(row[1:]))
 
 
 def _row_of_known_names(rows: Rows, known: Collection[str]) -> int | None:
@@ -84,26 +85,28 @@ def _likeliest_header(rows: Rows) -> int:
     best, best_width = filled[0], 0
     for at in filled:
         row = rows[at]
-        if _is_comment(row, len(body[-1])) or (row[0].startswith(_COMMENT) and _heads(rows, at)):
+        below = rows[at + 1 : at + 12]
+        if _is_note(row) and (len(row) != len(body[-1]) or _names_follow(below, wide)):
             continue
         unnamed_index = len(row) > 1 and not row[0] and bool(row[1]) and 0 in uses
         width = sum(map(bool, row)) + unnamed_index
-        if _counts_columns(row) or _names_figures(row, figures) or not any(map(is_figure, row)):
+        if _names_figures(row, figures) or not any(map(is_figure, row)):
             if width > best_width:
                 best, best_width = at, width
-        elif width >= wide and best_width < 2 and not _heads(rows, at):
+        elif width >= wide and best_width < 2 and not _names_follow(below, wide):
             return at
-        if width >= wide and (best == at or not _heads(rows, at)):
+        if width >= wide and (best == at or not _names_follow(below, wide)):
             break
     return best
 
 
-def _heads(rows: Rows, at: int) -> bool:
-    """Whether a row of words soon follows this one, so that this is not yet the table."""
-    width = sum(map(bool, rows[at]))
+def _names_follow(rows: Rows, wide: int) -> bool:
+    """Whether one of these rows is nothing but words, above a row with figures."""
     return any(
-        sum(map(_is_word, row)) >= max(width, 2) and any(map(is_figure, below))
-        for row, below in zip(rows[at + 1 : at + 10], rows[at + 2 :], strict=False)
+        sum(map(_is_word, row)) >= max(wide, 2)
+        and not any(map(is_figure, row))
+        and any(map(is_figure, below))
+        for row, below in pairwise(rows)
     )
 
 
@@ -119,12 +122,11 @@ def _names_figures(row: Sequence[str], figures: set[int]) -> bool:
     return any(_is_word(cell) for place, cell in enumerate(row) if place in figures)
 
 
-def _counts_columns(row: Sequence[str]) -> bool:
-    """Whether the row is 0, 1, 2 or 1, 2, 3, as columns are named that had no names."""
-    cells = [cell for cell in row if cell]
-    return len(cells) > 2 and any(
-        cells == [str(first + at) for at in range(len(cells))] for first in (0, 1)
-    )
+def _repeats_known_figures(row: Sequence[str], known: Collection[str]) -> bool:
+    """Whether the row holds names such as 2019 and 2020 that the training table had too."""
+    if "1" in known:  # Numbered columns, whose names a short row of data may hold by chance.
+        return len(row) > 2 and list(row) == list(known)[: len(row)]
+    return all(cell in known for cell in row if cell)
 
 
 def _looks_like_data(row: Sequence[str], below: Rows) -> bool:

@@ -12,10 +12,11 @@ from service.readers.cells import Cells
 from service.readers.errors import listed, quoted
 
 _LONGEST_COMPARED = 100
+_INVISIBLE = "\0\u200b\ufeff "
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE))
 
 
 def near_misses(name: str, others: Iterable[str]) -> list[str]:

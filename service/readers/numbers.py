@@ -18,18 +18,20 @@ CODE = r"0\d+"
 
 _SPACE = "[ \u00a0\u2009\u202f]"
 _GAP = "[ \u00a0\u2009\u202f'’]"
-_SPACED = rf"[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"
+_LEAD = r"[1-9]\d{0,2}"
+_SPACED = rf"{_LEAD}(?:{_GAP}\d{{3}})+"
 _DIGITS = {
     # The third way of grouping is India's: 12,34,567.
-    ".": rf"(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|{_SPACED})(?:\.\d*)?|\.\d+",
-    ",": rf"(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+|{_SPACED})(?:,\d+)?|,\d+",
+    ".": rf"(?:\d+|{_LEAD}(?:,\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|{_SPACED})(?:\.\d*)?|\.\d+",
+    ",": rf"(?:\d+|{_LEAD}(?:\.\d{{3}})+|{_SPACED})(?:,\d+)?|,\d+",
 }
 _FITS = {mark: re.compile(digits, re.ASCII).fullmatch for mark, digits in _DIGITS.items()}
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+_LETTER = r"[A-Za-z\x{b0}-\x{1fff}\x{2100}-\x{d7ff}]"  # Roughly: \pL takes milliseconds to compile.
 _PARTS = (
     rf"^(?P<open>\(?)(?P<sign>[-+−]?)(?:(?P<before>{_CURRENCY}){_SPACE}*)?(?P<late_sign>[-−]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*)(?P<exponent>(?:[eE][-+]?\d+)?)"
-    rf"{_SPACE}*(?P<after>%|{_CURRENCY}|[\pL°℃][\pL²³/]{{0,11}})?(?P<close>\)?)$"
+    rf"{_SPACE}*(?P<after>%|{_CURRENCY}|{_LETTER}(?:{_LETTER}|/)*)?(?P<close>\)?)$"
 )
 _POINT_CURRENCIES = {"$", "£", "¥", "₹"}
 _FEWEST_WITH_UNIT = 11
@@ -43,7 +45,7 @@ def plain_numbers(texts: pa.ChunkedArray) -> Floats | None:
         if len(texts) > 1000:
             pc.cast(texts[:_HEAD], pa.float64())  # A cast that fails does not stop early.
         values: Floats = pc.cast(texts, pa.float64()).to_numpy()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid:
         return None
     return values
 
@@ -134,7 +136,7 @@ def parse_numbers(
     read &= ~(flags(percent) & has["exponent"])
     values[read] = pc.cast(plain.filter(pa.array(read)), pa.float64()).to_numpy()
     values[has["open"] | has["late_sign"] | matches(part["sign"], "[-−]")] *= -1
-    return Parsed(values, Notation(mark, unit), doubtful)
+    return Parsed(values, Notation(mark, unit), fits["."] | fits[","], doubtful)
 
 
 def _unit(

@@ -10,7 +10,7 @@ from service.readers.footers import without_total
 from service.readers.inference import Typed
 from service.readers.reports import reading_of, report
 from service.readers.roles import with_resolved_markers
-from service.readers.training import EMPTY, each_column, feature_or_reason
+from service.readers.training import EMPTY, feature_or_reason
 
 _EXAMPLES, _LONGEST_EXAMPLE = 5, 60
 
@@ -27,16 +27,10 @@ def preview(cells: Cells) -> Preview:
     cells = with_resolved_markers(without_total(cells))
     warnings = list(cells.notices)
 
-    def read(position: int) -> Typed | str | InputError:
-        try:
-            return feature_or_reason(cells, position)
-        except InputError as error:
-            return error
-
     positions = range(len(cells.names))
-    outcomes = each_column(cells, lambda position: [read(position)], positions)
+    outcomes = cells.try_each(lambda position: feature_or_reason(cells, position), positions)
     typed, reports = {}, []
-    for position, [outcome] in enumerate(outcomes):
+    for position, outcome in enumerate(outcomes):
         name = cells.name(position)
         if isinstance(outcome, Typed):
             typed[position] = outcome

@@ -47,5 +47,7 @@ class Parsed(NamedTuple):
     values: Floats
     """One for each text, with NaN where it cannot be read."""
     notation: Notation
+    alike: Flags | None = None
+    """The texts that could be read with one decimal mark or order of dates, or another."""
     doubtful: Flags | None = None
     """The texts that have another value under another reading which fits as well."""

@@ -1,15 +1,13 @@
 """From cells to the table that a tree is trained on."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from core.options import Task
 from core.problems import InputError, Notice
 from core.table import Column, Table
-from core.threads import parallel_map
 from schemas.reading import ColumnReport, Reading, Role
 from service.readers.cells import Cells
 from service.readers.errors import quoted
@@ -20,10 +18,7 @@ from service.readers.limits import Limits
 from service.readers.reports import reading_of, report
 from service.readers.roles import Cast, Roles, cast_columns, with_resolved_markers
 
-Result = TypeVar("Result")
-
 EMPTY = "It has no values."
-_ROWS_WORTH_THREADS = 20_000
 
 
 class TrainingTable(NamedTuple):
@@ -79,32 +74,11 @@ def feature_or_reason(cells: Cells, position: int, categorical: bool = False) ->
     """A column as a feature, or why it should be none."""
     typer = ColumnTyper(cells, position)
     figures = typer.figures
-    if figures and np.isnan(figures.values).all():
+    if figures and figures.strays is None and np.isnan(figures.values).all():
         return EMPTY
     if cells.rows >= FEWEST_ROWS and (reason := identifier_reason(typer, cells.names[position])):
         return reason
     return typer.as_categories() if categorical else typer.infer()
-
-
-def each_column(
-    cells: Cells, work: Callable[[int], Result], positions: Sequence[int]
-) -> list[Result]:
-    """Large columns are read side by side. The error raised is always that of the first."""
-    if cells.rows < _ROWS_WORTH_THREADS:
-        return [work(position) for position in positions]
-
-    def attempt(position: int) -> Result | InputError:
-        try:
-            return work(position)
-        except InputError as error:
-            return error
-
-    results = []
-    for result in parallel_map(attempt, positions):
-        if isinstance(result, InputError):
-            raise result
-        results.append(result)
-    return results
 
 
 def _features(cells: Cells, cast: Cast, named: bool) -> tuple[dict[int, Typed], dict[int, str]]:
@@ -119,7 +93,7 @@ def _features(cells: Cells, cast: Cast, named: bool) -> tuple[dict[int, Typed], 
             return as_named(position)
         return feature_or_reason(cells, position, position in cast.categorical)
 
-    outcomes = dict(zip(cast.features, each_column(cells, read, cast.features), strict=True))
+    outcomes = dict(zip(cast.features, cells.each(read, cast.features), strict=True))
     features = {at: typed for at, typed in outcomes.items() if isinstance(typed, Typed)}
     reasons = {at: reason for at, reason in outcomes.items() if isinstance(reason, str)}
     if not features:

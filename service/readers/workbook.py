@@ -11,7 +11,7 @@ from service.readers.cells import EXACT, Cells, Raw, array_from_values, as_text,
 from service.readers.errors import UnreadableError, listed, quoted
 from service.readers.layout import OPENING_ROWS, find_layout
 from service.readers.limits import Limits
-from service.readers.workbook_sizes import check_workbook
+from service.readers.workbook_survey import survey_workbook
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def read_workbook(
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _refusing_damage():
-        check_workbook(body, limits)
+        without_value = survey_workbook(body, limits)
         book = CalamineWorkbook.from_filelike(io.BytesIO(body))
         if options.sheet is None:
             names = [
@@ -43,7 +43,8 @@ def read_workbook(
             ]
         else:
             names = [_named_sheet(book.sheet_names, options.sheet)]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start]
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [sheet for sheet in opened if sheet.start]
         if not sheets:
             raise InputError("The sheet is empty. Send a header and at least one row.")
         # A cover or a sheet of notes is passed over.
@@ -78,6 +79,12 @@ def read_workbook(
     if others := [other.name for other in tables if other is not sheet]:
         message = f"Sheet {quoted(sheet.name)} was read. For {listed(others)}, set `sheet`."
         cells.notices.append(Notice("other_sheets", message))
+    if without_value:
+        message = (
+            f"Of the workbook's cells, {without_value:,} show an error or hold a formula that was "
+            "never calculated. They count as missing. Recalculate it, and save it again."
+        )
+        cells.notices.append(Notice("formula_without_value", message, count=without_value))
     return cells
 
 

@@ -1,7 +1,7 @@
-"""Refusing a small workbook that would fill the memory.
+"""What must be learnt of a workbook before calamine opens it.
 
-calamine has no limits of its own, and ends the process when it cannot allocate. It holds each
-sheet as a full grid, with a copy of a shared text in each cell that uses it.
+calamine holds each sheet as a full grid, with a copy of a shared text in each cell that uses it, so
+a small file can fill the memory. And it gives an error cell as an empty one.
 """
 
 import io
@@ -16,15 +16,18 @@ _BYTES_PER_GRID_CELL = 32
 _MOST_PARTS = 10_000
 _TAG = rb"<(?:\w{1,20}:)?"
 # A cell that closes itself has only a style, and takes no place in the grid.
-_CELL = re.compile(_TAG + rb"""c\s(?:[^<>]{0,200}?\s)??r\s*=\s*["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>""")
+_CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)(\d+)["'](?!(?: \w+="\w*"){0,3} ?/>)""")
 _UNPLACED_CELL = re.compile(_TAG + rb"c(?:>|\s(?![^<>]{0,200}?\br\s*=))")
 _ROW = re.compile(_TAG + rb"""row\b(?:[^<>]{0,200}?\sr\s*=\s*["'](\d+))?""")
 _SHARED_TEXT = re.compile(_TAG + rb"si[\s/>]")
 _SHARED_USE = re.compile(rb"""t\s*=\s*["']s["'][^<>]*>\s*""" + _TAG + rb"v>\s*(\d{1,9})")
+_ERROR = re.compile(rb"<v>#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _STATED_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d{1,30})""")
 
 
-def check_workbook(body: bytes, limits: Limits) -> None:
+def survey_workbook(body: bytes, limits: Limits) -> int:
+    """Refuse a workbook that is past a limit, or count its formulas that have no value."""
     archive = zipfile.ZipFile(io.BytesIO(body))
     parts = archive.infolist()
     if len(parts) > _MOST_PARTS or not any(p.filename.endswith("workbook.xml") for p in parts):
@@ -35,7 +38,7 @@ def check_workbook(body: bytes, limits: Limits) -> None:
     _check_bytes(sum(part.file_size for part in parts), limits)
     lengths: list[int] = []
     uses: Counter[bytes] = Counter()
-    grid_cells = 0
+    grid_cells = without_value = 0
     for part in parts:
         # zipfile stops at the stated size, and fails the checksum if that was not the truth.
         with archive.open(part) as stream:
@@ -45,11 +48,13 @@ def check_workbook(body: bytes, limits: Limits) -> None:
             limits.check_shape(rows, columns)
             grid_cells += rows * columns
             uses.update(_SHARED_USE.findall(xml))
+            without_value += len(_ERROR.findall(xml)) + len(_UNCALCULATED.findall(xml))
         if part.filename.lower().endswith("sharedstrings.xml"):
             lengths = [len(text) for text in _SHARED_TEXT.split(xml)[1:]]
             grid_cells += max(map(int, _STATED_COUNT.findall(xml)), default=0)
     copies = sum(lengths[int(at)] * count for at, count in uses.items() if int(at) < len(lengths))
     _check_bytes(max(grid_cells * _BYTES_PER_GRID_CELL, copies), limits)
+    return without_value
 
 
 def _check_bytes(size: int, limits: Limits) -> None:
