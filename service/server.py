@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from core.problems import InputError
 from service import logs
 from service.auth import check_exposure
 from service.errors import UnavailableError
@@ -45,6 +47,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
 
 def serve(settings: Settings) -> None:
     check_exposure(settings)
+    _check_address(settings)
     logs.configure(settings.log_level)
     # In memory if possible: on a full disk, writing to the metrics' mapped files kills a process.
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -55,6 +58,15 @@ def serve(settings: Settings) -> None:
     finally:
         if os.getpid() == owner:  # Workers unwind through here too.
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _check_address(settings: Settings) -> None:
+    """Fail now, and plainly: gunicorn would try only after the kernels are compiled."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        socket.create_server((settings.host.strip("[]"), settings.port), family=family).close()
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Choose another --port or --host.") from None
 
 
 def _run(settings: Settings, scratch: Path) -> None:

@@ -34,7 +34,7 @@ def set_alias(name: str, alias: str) -> dict[str, Any]:
 @documented(replies(200, "The alias.", {JSON: AliasSchema}))
 def read_alias(name: str, alias: str) -> dict[str, Any]:
     """Where an alias points"""
-    return {"model": name, "alias": alias, "version": current().store.resolve(name, alias)}
+    return {"model": name, "alias": alias, "version": current().store.alias(name, alias)}
 
 
 @bp.delete("/models/<name>/aliases/<alias>")

@@ -44,12 +44,16 @@ def point(
     return {"model": name, "alias": alias, "version": number, "previous_version": previous}
 
 
+def target(connection: Connection, name: str, alias: str) -> int:
+    resolve(connection, name, "latest")
+    if (number := of_models(connection, [name])[name].get(alias)) is None:
+        raise _unknown(name, alias)
+    return number
+
+
 def remove(connection: Connection, name: str, alias: str) -> None:
     lock_model(connection, name)
-    resolve(connection, name, "latest")
-    if (previous := of_models(connection, [name])[name].get(alias)) is None:
-        raise _unknown(name, alias)
-    _move(connection, name, alias, None, previous)
+    _move(connection, name, alias, None, target(connection, name, alias))
 
 
 def history(

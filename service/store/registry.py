@@ -121,6 +121,10 @@ class Store:
             versions.resolve(connection, name, "latest")
             return aliases.of_models(connection, [name])[name]
 
+    def alias(self, name: str, alias: str) -> int:
+        with self.database.reading() as connection:
+            return aliases.target(connection, name, alias)
+
     def set_alias(
         self, name: str, alias: str, version: Reference, expected: Expected = ...
     ) -> dict[str, Any]:
