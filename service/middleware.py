@@ -41,10 +41,10 @@ class Middleware:
         def respond(status: str, headers: list[tuple[str, str]], *rest: Any) -> Any:
             seconds, code = time.perf_counter() - started, status[:3]
             method, model = environ["REQUEST_METHOD"], environ.get(MODEL, "")
-            request = environ.get("werkzeug.request")
+            route = getattr(environ.get("werkzeug.request"), "url_rule", None)
             # Only what matched a route becomes a label, or callers could invent series at will.
-            if request is not None and request.url_rule is not None:
-                count_request(request.url_rule.rule, method, code, model, seconds)
+            if route is not None:
+                count_request(route.rule, method, code, model, seconds)
             else:
                 count_request("", "", code, "", seconds)
             path = environ["PATH_INFO"]

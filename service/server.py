@@ -71,9 +71,8 @@ def _check_address(settings: Settings) -> None:
 
 def _run(settings: Settings, scratch: Path) -> None:
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(scratch)  # Read when the client is imported.
-    from core.warmup import warm_up
-
     from core.kernels import CACHE_FOLDER
+    from core.warmup import warm_up
     from service.app import create_app
     from service.context import Context
 

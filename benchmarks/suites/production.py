@@ -46,7 +46,9 @@ class Client:
         self.send("POST", "/predict", json.dumps({"model": model, "row": ROW}).encode())
 
     def train(self, model: str, table: bytes, options: str = "", **headers: str) -> dict:
-        return json.loads(self.send("POST", f"/train?model={model}&target=y{options}", table, **headers))
+        return json.loads(
+            self.send("POST", f"/train?model={model}&target=y{options}", table, **headers)
+        )
 
 
 def _table(rows: int) -> pa.Table:
@@ -133,7 +135,9 @@ def bench_many_models() -> Iterator[Result]:
                 client.predict(name)
             sizes.append(_worker_mb(server))
     job = "memory after serving 5,000 models in turn"
-    yield Result(f"{job}: rise", "the cache's bound", sizes[1] - sizes[0], CACHE_MB, "MB", at_most=1.25)
+    yield Result(
+        f"{job}: rise", "the cache's bound", sizes[1] - sizes[0], CACHE_MB, "MB", at_most=1.25
+    )
     yield Result(f"{job} again", "the first time", sizes[2], sizes[1], "MB", at_most=1.02)
 
 

@@ -3,13 +3,13 @@ from typing import Any
 
 from flask import Response, request
 from flask_smorest import Blueprint
-from service.routes.intake import receive
-from service.routes.openapi import JSON, documented, query_parameters, replies
 
 from schemas import base
 from schemas.registry import AliasHistorySchema, AliasRequestSchema, AliasSchema, NumberedPageSchema
 from service.context import current
+from service.routes.intake import receive
 from service.routes.models import DELETED, deleted
+from service.routes.openapi import JSON, documented, query_parameters, replies
 from service.routes.paging import page
 
 bp = Blueprint("aliases", __name__, description="Names such as `production`, and their moves.")

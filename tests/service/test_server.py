@@ -56,7 +56,9 @@ def test_bad_input_gets_a_4xx_and_stores_nothing(server):
     for options in ({"max_depth": 2.7}, {"max_dept": 3}, {"data": []}):
         assert status("/train", training("bad", **options)) == 422
     assert list(predict(server, "good", version=True)["errors"]) == ["version"]
-    assert call(server, "POST", "/predict", {"model": "good", "data": []}).json()["predictions"] == []
+    assert (
+        call(server, "POST", "/predict", {"model": "good", "data": []}).json()["predictions"] == []
+    )
     document = call(server, "GET", "/models/good/versions/1/document").json()
     for children in ([0, 0], [1, 99]):
         document["nodes"][0]["children"] = children

@@ -2,6 +2,8 @@
 
 import requests
 
+ASYNC = {"Prefer": "respond-async"}
+
 
 def training(name="m", value=1, **options):
     rows = [{"x": 0, "y": value}, {"x": 1, "y": value + 0.5}]

@@ -56,4 +56,4 @@ def test_past_the_queue_trainings_get_429_and_predictions_go_on(make_client):
             assert (refused.status_code, int(refused.headers["Retry-After"]) > 0) == (429, True)
         assert client.post("/predict", json=question()).status_code == 200
         assert client.delete(queued.location).json["state"] == "cancelled"
-    assert client.post("/train", json=training()).json["version"] == 2
+    assert wait_until(lambda: client.post("/train", json=training()).json.get("version")) == 2

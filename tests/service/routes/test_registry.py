@@ -50,7 +50,10 @@ def test_wrong_alias_requests_change_nothing(client):
         ("/models/other/aliases/production", {"version": 1}, 404, None),
     ):
         reply = client.put(path, json=body)
-        assert (reply.status_code, next(iter(reply.json.get("errors", ())), None)) == (status, field)
+        assert (reply.status_code, next(iter(reply.json.get("errors", ())), None)) == (
+            status,
+            field,
+        )
     assert client.get("/models/m").json["aliases"] == {}
     assert client.get("/models/m/aliases/latest").status_code == 404
 
