@@ -19,6 +19,8 @@ from service.metrics import count_request
 
 MODEL = "treeserve.model"
 """The key in the WSGI environment under which a view names the model that it used."""
+ROUTE = "treeserve.route"
+"""Likewise for the route, where a request is answered without Flask's routing."""
 REQUEST_ID = "treeserve.request_id"
 RETRY_SECONDS = 2
 
@@ -35,18 +37,15 @@ class Middleware:
         started = time.perf_counter()
         request_id = environ.get("HTTP_X_REQUEST_ID")
         if request_id is None or not _is_request_id(request_id):
-            request_id = random.randbytes(8).hex()
+            request_id = f"{random.getrandbits(64):016x}"
         environ[REQUEST_ID] = request_id
 
         def respond(status: str, headers: list[tuple[str, str]], *rest: Any) -> Any:
             seconds, code = time.perf_counter() - started, status[:3]
             method, model = environ["REQUEST_METHOD"], environ.get(MODEL, "")
-            route = getattr(environ.get("werkzeug.request"), "url_rule", None)
             # Only what matched a route becomes a label, or callers could invent series at will.
-            if route is not None:
-                count_request(route.rule, method, code, model, seconds)
-            else:
-                count_request("", "", code, "", seconds)
+            route = environ.get(ROUTE) or _matched_route(environ)
+            count_request(route, method if route else "", code, model, seconds)
             path = environ["PATH_INFO"]
             if self._log is not None and (path not in PROBES or code != "200"):
                 self._log.add((time.time(), request_id, method, path, code, model, seconds))
@@ -58,6 +57,11 @@ class Middleware:
         except ServiceError as error:
             return error_response(error, environ)(environ, respond)
         return self._app(environ, respond)
+
+
+def _matched_route(environ: WSGIEnvironment) -> str:
+    rule = getattr(environ.get("werkzeug.request"), "url_rule", None)
+    return rule.rule if rule else ""
 
 
 def error_response(error: Exception, environ: WSGIEnvironment) -> Response:

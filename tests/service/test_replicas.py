@@ -54,6 +54,7 @@ def test_one_takes_over_the_job_of_the_other(replicas):
             # A worker has children only once it trains a large table.
             if any(worker.children() for worker in psutil.Process(replica.pid).children()):
                 return replica
+        return None
 
     steps = np.arange(1_600_000) // 400_000
     table = arrow_bytes(pa.table({"x": steps.astype(np.int8), "y": steps.astype(np.int8)}))
