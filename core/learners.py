@@ -1,13 +1,15 @@
 """The table of learners."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from core.dataset import Dataset
 from core.fitting import Fit, Progress, fit_classic
 from core.growing.cart import grow_cart
+from core.growing.model_tree import default_leaf_rows, grow_model_tree
 from core.growing.quinlan import grow_quinlan
+from core.importances import shuffling_importances
 from core.options import Algorithm, Options, Pruning, Task
 from core.table import Sample
 
@@ -28,10 +30,18 @@ def _cart_leaf_rows(dataset: Dataset) -> int:
     return min(5, max(1, dataset.rows // 10))
 
 
+def _fit_model_tree(
+    dataset: Dataset, options: Options, validation: Sample | None, progress: Progress
+) -> Fit:
+    fit = fit_classic(grow_model_tree, dataset, options, validation, progress)
+    return replace(fit, importances=shuffling_importances(fit.tree, dataset.sample))
+
+
 _BOTH: tuple[Task, ...] = ("regression", "classification")
 
 LEARNERS: dict[Algorithm, Learner] = {
     "cart": Learner(partial(fit_classic, grow_cart), _BOTH, "cost_complexity", _cart_leaf_rows),
+    "model_tree": Learner(_fit_model_tree, ("regression",), "cost_complexity", default_leaf_rows),
     "id3": Learner(partial(fit_classic, grow_quinlan), ("classification",), "none", lambda _: 1),
     "c45": Learner(
         partial(fit_classic, grow_quinlan), ("classification",), "error_based", lambda _: 2
