@@ -10,7 +10,7 @@ from core.arrays import Floats, Ints, Longs
 from core.options import Algorithm, Task
 from core.outputs import choose_classes, outputs_at
 from core.problems import InputError
-from core.routing import route
+from core.routing import Router, route
 from core.table import Feature, Target
 from core.tree import Tree
 
@@ -40,6 +40,10 @@ class Model:
         return np.array(self.target.class_weights, np.float64)
 
     @cached_property
+    def _router(self) -> Router:
+        return Router.of(self.tree)
+
+    @cached_property
     def used_features(self) -> tuple[int, ...]:
         """The features that a split or a leaf's formula reads. No other input is looked at."""
         tree, formulas = self.tree, self.tree.formulas
@@ -53,7 +57,7 @@ class Model:
         """Answer for `inputs`: [features, rows], C-ordered and writable, NaN for missing."""
         if len(inputs) != len(self.features):
             raise ValueError(f"Expected {len(self.features)} features, got {len(inputs)}.")
-        nodes = route(self.tree, inputs)
+        nodes = route(self.tree, inputs, self._router)
         outputs = outputs_at(self.tree, inputs, nodes)
         if self.tree.has_formulas and not np.isfinite(outputs).all():
             row = np.argmin(np.isfinite(outputs).all(axis=1)) + 1

@@ -7,10 +7,8 @@ import numpy as np
 from core.arrays import Floats, Ints, Longs
 from core.kernels import TOLERANCE, inlined, kernel, subroutine
 from core.routing import visit_children
-from core.threads import THREADS, parallel_map, spans
+from core.threads import over_rows
 from core.tree import EXP, GAP, SLOPE, SOFTMAX, Formulas, Tree
-
-_ROWS_PER_THREAD = 4096
 
 
 def outputs_at(tree: Tree, inputs: Floats, nodes: Ints) -> Floats:
@@ -18,11 +16,11 @@ def outputs_at(tree: Tree, inputs: Floats, nodes: Ints) -> Floats:
     width = tree.value.shape[1]
     outputs = np.empty((len(nodes), width))
 
-    def fill(span: tuple[int, int]) -> None:
+    def fill(start: int, end: int) -> None:
         pending, shares = np.empty(tree.nodes, np.int32), np.empty(tree.nodes)
-        _fill_outputs(tree, inputs, nodes, *span, pending, shares, np.empty(width), outputs)
+        _fill_outputs(tree, inputs, nodes, start, end, pending, shares, np.empty(width), outputs)
 
-    parallel_map(fill, spans(len(nodes), min(THREADS, len(nodes) // _ROWS_PER_THREAD)))
+    over_rows(fill, len(nodes))
     return outputs
 
 
@@ -101,8 +99,13 @@ def _fill_outputs(
     part: Floats,
     outputs: Floats,
 ) -> None:
-    splits = tree.splits
-    for row in range(start, end):
+    splits, is_plain = tree.splits, outputs.shape[1] == 1 and not len(tree.formulas.intercept)
+    if is_plain:  # A regression tree's rows nearly all need no more than this one tight loop.
+        found, answers = nodes[start:end], outputs[start:end]
+        for index in range(len(found)):
+            answers[index, 0] = tree.value[np.uint32(found[index]), 0]
+            is_plain &= splits.feature[np.uint32(found[index])] < 0
+    for row in range(end if is_plain else start, end):
         node, out = nodes[row], outputs[row]
         if splits.feature[node] < 0:
             node_output(tree, inputs, row, node, out)

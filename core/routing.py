@@ -1,28 +1,51 @@
 """Sending rows down a tree. `inputs` is always [features, rows], with NaN for missing."""
 
+import math
+from typing import Any, NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
-from core.arrays import Floats, Ints
+from core.arrays import Floats, Ints, Longs
 from core.kernels import inlined, kernel
-from core.threads import THREADS, parallel_map, spans
-from core.tree import ALL_BRANCHES, CATEGORY, THRESHOLD, Splits, Tree
+from core.threads import over_rows
+from core.tree import ALL_BRANCHES, CATEGORY, LEAF, THRESHOLD, Splits, Tree
 
+_STEP = np.dtype([("threshold", np.float64), ("feature", np.uint32), ("child", np.uint32)])
 _BLOCK = 256
-_ROWS_PER_THREAD = 8192
+_LEVELS_PER_ROUND = 4
+_VALUES_PER_CACHE_LINE = 8
 
 
-def route(tree: Tree, inputs: Floats) -> Ints:
+class Router(NamedTuple):
+    """A tree's splits, packed for speed."""
+
+    steps: NDArray[np.void]
+    """Per node: go to `child`, or to its sibling if x > threshold. A leaf leads to itself, and so
+    does one last step, for rows that end at a split. A category split has NaN as its threshold."""
+    popular: Longs
+    """The features that so many rows ask for that it pays to read them ahead."""
+
+    @staticmethod
+    def of(tree: Tree) -> "Router":
+        steps, visits = np.empty(tree.nodes + 1, _STEP), np.zeros(tree.splits.feature.max() + 1)
+        _pack(tree.splits, tree.rows, steps, visits)
+        return Router(steps, np.flatnonzero(visits * _VALUES_PER_CACHE_LINE > tree.rows[0]))
+
+
+def route(tree: Tree, inputs: Floats, router: Router | None = None) -> Ints:
     """The last node that each row reaches whole.
 
     That is a leaf, or the split that sends the row down all its branches.
     """
-    rows = inputs.shape[1]
-    nodes = np.zeros(rows, np.int32)
-    if tree.nodes > 1:
-        parallel_map(
-            lambda span: _route(tree.splits, inputs, *span, np.empty(_BLOCK, np.int32), nodes),
-            spans(rows, min(4 * THREADS, rows // _ROWS_PER_THREAD)),
-        )
+    steps, popular = router or Router.of(tree)
+    nodes = np.empty(inputs.shape[1], np.int32)
+
+    def descend(start: int, end: int) -> None:
+        space = np.empty((2, _BLOCK), np.uint32)
+        _route(tree.splits, steps, popular, inputs, start, end, space, nodes)
+
+    over_rows(descend, len(nodes))
     return nodes
 
 
@@ -71,22 +94,57 @@ def visit_children(
 
 
 @kernel
-def _route(splits: Splits, inputs: Floats, start: int, end: int, moving: Ints, nodes: Ints) -> None:
-    # A block of rows descends one level at a time, so that their memory reads overlap.
-    for block in range(start, end, len(moving)):
-        count = min(len(moving), end - block)
+def _pack(splits: Splits, rows: Floats, steps: NDArray[np.void], visits: Floats) -> None:
+    for node in range(len(steps)):
+        step: Any = steps[node]
+        step.threshold, step.feature, step.child = math.inf, 0, node
+        if node < len(rows) and splits.kind[node] != LEAF:
+            step.feature, step.child = splits.feature[node], splits.first_child[node]
+            visits[step.feature] += rows[node]
+            if splits.kind[node] == THRESHOLD:
+                step.threshold = splits.threshold[node]
+            elif splits.kind[node] == CATEGORY:
+                step.threshold = math.nan
+
+
+@kernel
+def _route(
+    splits: Splits,
+    steps: NDArray[np.void],
+    popular: Longs,
+    inputs: Floats,
+    start: int,
+    end: int,
+    space: NDArray[np.uint32],
+    nodes: Ints,
+) -> float:
+    # A block of rows descends level by level, so that their reads overlap and nothing branches.
+    rows, at, ended, read_ahead = space[0], space[1], len(steps) - 1, 0.0
+    for block in range(start, end, _BLOCK):
+        count = min(_BLOCK, end - block)
+        for feature in popular:
+            for row in range(block, block + count, _VALUES_PER_CACHE_LINE):
+                read_ahead += inputs[feature, np.uint64(row)]
         for index in range(count):
-            moving[index] = block + index
+            rows[index], at[index] = block + index, 0
         while count:
+            for _ in range(_LEVELS_PER_ROUND):
+                for index in range(count):
+                    node = at[index]
+                    step: Any = steps[node]
+                    x = inputs[step.feature, rows[index]]
+                    if (x == x) & (step.threshold == step.threshold):
+                        at[index] = step.child + (x > step.threshold)
+                    elif step.child != node:
+                        branch = branch_of(splits, node, x)
+                        nodes[rows[index]] = node
+                        at[index] = ended if branch == ALL_BRANCHES else step.child + branch
             remaining = 0
             for index in range(count):
-                row = np.uint32(moving[index])
-                node = np.uint32(nodes[row])
-                x = inputs[np.uint32(splits.feature[node]), row]
-                branch = branch_of(splits, node, x)  # type: ignore[arg-type]
-                if branch != ALL_BRANCHES:
-                    child = np.uint32(splits.first_child[node] + branch)
-                    nodes[row] = child
-                    moving[np.uint32(remaining)] = row
-                    remaining += splits.feature[child] >= 0
+                row, node = rows[index], at[index]
+                if node != ended:
+                    nodes[row] = node
+                rows[np.uint64(remaining)], at[np.uint64(remaining)] = row, node
+                remaining += steps[node].child != node
             count = remaining
+    return read_ahead  # Returned only so that the compiler keeps the reads.

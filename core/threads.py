@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 FEWEST_SHARED_CELLS = 40_000
 """Below this, waking a thread takes longer than the work."""
+_FEWEST_SHARED_ROWS = 8192
 
 _this_thread = threading.local()
 
@@ -67,3 +68,12 @@ def spans(length: int, parts: int) -> list[tuple[int, int]]:
     """Cut 0..length into at most `parts` even (start, end) pieces."""
     parts = max(1, min(parts, length))
     return list(pairwise(length * part // parts for part in range(parts + 1)))
+
+
+def over_rows(work: Callable[[int, int], None], rows: int) -> None:
+    """Call `work` with (start, end) spans that cover the rows, across the cores if many."""
+    if rows < 2 * _FEWEST_SHARED_ROWS:
+        work(0, rows)
+    else:
+        parts = min(2 * THREADS, rows // _FEWEST_SHARED_ROWS)
+        parallel_map(lambda span: work(*span), spans(rows, parts))

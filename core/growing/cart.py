@@ -117,6 +117,7 @@ def _grow(job: Job) -> Drafts:
         _grow_subtree(job, _make_space(job), drafts, node, free, findings, spares[0], stack)
 
     parallel_map(grow_subtree, tasks)
+    job.layout.release_columns()
     return drafts.take(breadth_first(drafts))
 
 

@@ -37,6 +37,10 @@ class Layout(NamedTuple):
         )
         return Layout(entries, row, np.empty_like(row))
 
+    def release_columns(self) -> None:
+        """Once a tree is grown, free the table-sized part, although callers still hold it."""
+        self.entries.resize(0, refcheck=False)
+
 
 def sort_columns(inputs: Floats) -> Layout:
     row = np.arange(inputs.shape[1], dtype=np.int32)
