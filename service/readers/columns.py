@@ -22,6 +22,7 @@ PLAIN_TEXT = ("text", "xlsx")
 """The formats with no null of their own."""
 
 _UNTRAINED, _UNTRAINED_COLUMN = Reading(), Notation()
+_WITH_POINT = Notation(".")
 _INFINITY = r"[-+]?(?i:inf|infinity|∞)"
 _MAY_BE_FIGURE = rf"(?s).*\d.*|{_INFINITY}"
 
@@ -87,11 +88,14 @@ class ColumnReader:
         if values is None and self.missing.usual:
             marked = pc.is_in(texts, pa.array(USUAL, texts.type))
             values = numbers.plain_numbers(pc.if_else(marked, pa.scalar(None, texts.type), texts))
-        if values is None or not numbers.holds(texts, "."):
-            return None if values is None else Figures("numeric", values)
-        if numbers.mark_shown(texts) or self._settle_decimal() in (".", None):
-            return Figures("numeric", values, Notation("."))
-        return None
+        if values is None:
+            return None
+        if not numbers.mark_shown(texts):
+            if not numbers.holds(texts, "."):
+                return Figures("numeric", values)
+            if self._settle_decimal() not in (".", None):
+                return None
+        return Figures("numeric", values, _WITH_POINT)
 
     def _written_numbers(self) -> Figures:
         stated = self.cells.options.decimal
@@ -149,7 +153,8 @@ class ColumnReader:
         values = np.full(len(present), np.nan)
         if not candidates.any():
             strays = present if present.any() else None
-            return Figures(kind, distinct.spread(values), strays=strays, distinct=distinct)
+            gaps = np.broadcast_to(np.nan, len(distinct.codes))
+            return Figures(kind, gaps, strays=strays, distinct=distinct)
 
         def among_all(some: Flags | None) -> Flags:
             every = np.zeros_like(candidates)

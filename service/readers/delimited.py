@@ -48,13 +48,15 @@ def read_delimited(
     line_count = _count_lines(text, begin, end)
     limits.check_shape(line_count, len(names))
     body = memoryview(text)[begin:end]
-    quote = dialect.quote.encode()
-    spaced_quotes = quote in text and dialect.delimiter.encode() + b" " + quote in text
-    table = None if dialect.delimiter == ALIGNED or spaced_quotes else _parse(body, dialect, names)
+    spaced_quotes = any(f"{dialect.delimiter} {dialect.quote}" in line for line in decoded)
+    table = None
+    if dialect.delimiter != ALIGNED and not spaced_quotes:
+        has_quotes = text.find(dialect.quote.encode(), begin) >= 0
+        table = _parse(body, dialect, len(names), has_quotes or bool(dialect.escape))
     # Arrow takes only rows of one length, and lets an open quote swallow the lines after it.
     if table is None or table.num_rows != line_count:
         del table
-        table = _parse(_evened(body, dialect, len(names), skipped), Dialect(","), names)
+        table = _parse(_evened(body, dialect, len(names), skipped), Dialect(","), len(names), True)
         if table is None:
             raise _too_long()
     return Cells(
@@ -126,9 +128,9 @@ def _count_lines(text: bytes, begin: int, end: int) -> int:
     return count
 
 
-def _parse(body: memoryview, dialect: Dialect, names: list[str]) -> pa.Table | None:
+def _parse(body: memoryview, dialect: Dialect, width: int, multiline: bool) -> pa.Table | None:
     """Every cell as text, with null for an empty one. None if the rows differ in length."""
-    labels = [str(position) for position in range(len(names))]
+    labels = [str(position) for position in range(width)]
     if not body:
         return pa.table({label: pa.array([], pa.string()) for label in labels})
     try:
@@ -141,7 +143,7 @@ def _parse(body: memoryview, dialect: Dialect, names: list[str]) -> pa.Table | N
                 delimiter=dialect.delimiter,
                 quote_char=dialect.quote,
                 escape_char=dialect.escape or False,
-                newlines_in_values=True,
+                newlines_in_values=multiline,
                 ignore_empty_lines=False,
             ),
             arrow_csv.ConvertOptions(

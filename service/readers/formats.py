@@ -28,14 +28,15 @@ _OTHER_BINARY = {
     "a pickle, numpy, R or HDF5 file": rb"\x80[\x02-\x05]|\x93NUMPY|RDX\d\n|X\n\0\0|\x89HDF|FEA1",
 }
 _OTHER_TEXT = {
-    "an ARFF file": rb"(?im)^[ \t]*@(?:relation|attribute)\s",
+    "an ARFF file": rb"@(?i:attribute)\s.+\s+@(?i:attribute|data)\b",
     "HTML or XML": rb"(?i)\A\s*<(?:\?xml|!doctype|html|table)",
-    "not text": rb"(?s)(?:[\0-\x08\x0e-\x19].{0,12}?){8}",
+    "not text": rb"[\0-\x08\x0e-\x19](?:[^\0-\x08\x0e-\x19]{0,12}[\0-\x08\x0e-\x19]){7}",
 }
 _JSON = re.compile(
     rb"\s*(?:(?://|```)[^\n]*\n\s*)?"  # Taken for JSON, so that the error is JSON's.
     rb"""(?:\{\s*(?:["'}]|$)|\[\s*(?:[\[\]{]|"[^"]*"\s*[,\]]|[-\d.]+\s*,|$))"""
 )
+_SIGNATURE_BYTES = 16_000
 _APPLIES_TO = {
     "encoding": ("text", "json"),
     "delimiter": ("text",),
@@ -97,7 +98,7 @@ def _read_bytes(
         cells = read_json(text, limits)
     else:
         for what, signature in _OTHER_TEXT.items():
-            if re.search(signature, text[:16_000]):
+            if re.search(signature, text[:_SIGNATURE_BYTES]):
                 raise _unsupported(what)
         cells = read_delimited(text, options, limits, known)
     cells.encoding = encoding

@@ -131,10 +131,8 @@ class ColumnTyper(ColumnReader):
         return Typed(Column(self.name, "categorical", values, tuple(levels), spellings))
 
     def _accepted(self, figures: Figures, or_else: str = "") -> Typed:
-        values = self.accept(figures, or_else)
-        if np.signbit(values[values == 0]).any():
-            values = values + 0.0  # Not every format can write -0.
-        return Typed(Column(self.name, figures.kind, values), figures.notation)
+        column = Column(self.name, figures.kind, self.accept(figures, or_else))
+        return Typed(column, figures.notation)
 
     def _is_missing(self, text: str) -> bool:
         return self.missing.is_stated(text) or self.missing.is_usual(text)

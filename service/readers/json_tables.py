@@ -20,6 +20,8 @@ from service.readers.errors import UnreadableError
 from service.readers.limits import Limits
 from service.readers.names import clean
 
+# Looking for repeated keys adds half to the time. A program that repeats one does so in every row.
+_CHECKED_FOR_REPEATS = 1 << 16
 _SHAPES = 'a list of row objects, or {"columns": [...], "rows": [[...], ...]}'
 
 
@@ -37,7 +39,10 @@ def _check_size(body: bytes, limits: Limits) -> None:
 
 def _parse(body: bytes, what: str) -> Any:
     try:
-        return jiter.from_json(body, catch_duplicate_keys=True, cache_mode="keys")
+        if len(body) <= _CHECKED_FOR_REPEATS:
+            return jiter.from_json(body, catch_duplicate_keys=True, cache_mode="keys")
+        jiter.from_json(body[:_CHECKED_FOR_REPEATS], catch_duplicate_keys=True, partial_mode=True)
+        return jiter.from_json(body, cache_mode="keys")
     except ValueError as error:
         raise UnreadableError(f"{what} cannot be read: {str(error)[:200]}.") from None
 

@@ -37,14 +37,16 @@ _POINT_CURRENCIES = {"$", "£", "¥", "₹"}
 _FEWEST_WITH_UNIT = 11
 """Fewer distinct values than this, such as `36 months` and `60 months`, are categories."""
 _HEAD = 32
+# On a short column, pc.cast spends most of its time making these.
+_CAST, _TO_FLOAT = pc.get_function("cast"), pc.CastOptions.safe(pa.float64())
 
 
 def plain_numbers(texts: pa.ChunkedArray) -> Floats | None:
     """The column's values if all are written as a program would, and otherwise None."""
     try:
         if len(texts) > 1000:
-            pc.cast(texts[:_HEAD], pa.float64())  # A cast that fails does not stop early.
-        values: Floats = pc.cast(texts, pa.float64()).to_numpy()
+            _CAST.call([texts[:_HEAD]], _TO_FLOAT)  # A cast that fails does not stop early.
+        values: Floats = _CAST.call([texts], _TO_FLOAT).to_numpy()
     except pa.ArrowInvalid:
         return None
     return values
@@ -54,6 +56,8 @@ def mark_shown(texts: pa.ChunkedArray) -> str | None:
     """The decimal mark, if one of the first cells is a number that can be read with only one."""
     for cell in texts[:_HEAD] if len(texts) > _HEAD else texts:
         digits = (cell.as_py() or "").strip(" +-$€£%")
+        if digits.isdigit():
+            continue
         point, comma = _FITS["."](digits), _FITS[","](digits)
         if bool(point) != bool(comma):
             return "." if point else ","

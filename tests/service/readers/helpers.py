@@ -66,7 +66,12 @@ def read_column(cells, **given):
 def fingerprint(table):
     """All that a model can depend on, bit for bit."""
     return [
-        (column.name, column.kind, repr(column.levels), list(map(repr, column.values.tolist())))
+        (
+            column.name,
+            column.kind,
+            repr(column.levels),
+            list(map(repr, (column.values + 0.0).tolist())),
+        )
         for column in (*table.features, table.target)
     ]
 
