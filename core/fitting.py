@@ -54,9 +54,14 @@ class Fit:
 
 
 def fit_classic(
-    grow: Grow, dataset: Dataset, options: Options, validation: Sample | None, progress: Progress
+    grow: Grow,
+    dataset: Dataset,
+    options: Options,
+    validation: Sample | None,
+    progress: Progress,
+    slack: float = 0.0,
 ) -> Fit:
-    """`options` are resolved."""
+    """`options` are resolved. `slack` is the share of error to give up for a smaller tree."""
 
     def grow_capped(layout: Layout) -> Tree:
         tree = grow(dataset, layout, options)
@@ -72,7 +77,7 @@ def fit_classic(
     if options.pruning == "reduced_error":
         return _fit_reduced_error(grow_capped, dataset, validation, folds)
     if options.pruning in ("cost_complexity", "entropy_loss"):
-        return _fit_priced(grow_capped, dataset, options, validation, folds, progress)
+        return _fit_priced(grow_capped, dataset, options, validation, folds, progress, slack)
 
     def finish(layout: Layout, _: Fold | None) -> Tree:
         tree = grow_capped(layout)
@@ -145,6 +150,7 @@ def _fit_priced(
     validation: Sample | None,
     folds: list[Fold],
     progress: Progress,
+    slack: float,
 ) -> Fit:
     class_weights = dataset.class_weights
 
@@ -161,7 +167,7 @@ def _fit_priced(
     if scores is None:
         step = int(path.step_at(options.alpha or 0.0))
     else:
-        step = choice.choose_step(scores, options.selection)
+        step = choice.choose_step(scores, options.selection, slack)
         if folds and dataset.rows < _TINY_TABLE_ROWS and options.selection == "min":
             step = _spare_tiny_tree(scores, step)
     risk, _ = choice.risk_and_loss(path.tree, class_weights, options)

@@ -35,7 +35,7 @@ from core.growing.quinlan_search import (
     choose_column,
     x_log_x,
 )
-from core.kernels import kernel, subroutine
+from core.kernels import inlined, kernel, subroutine
 from core.options import Options
 from core.pruning.bottom_up import fruitless
 from core.sorting import POSITION
@@ -63,6 +63,8 @@ class _Work(NamedTuple):
     renamed: Ints
     spare: Longs
     spare_fraction: Floats
+    goes: Longs
+    """For each row of the node being split: branch << 32 | new position."""
     cursors: Longs
     """Per branch."""
 
@@ -107,6 +109,7 @@ def _grow(dataset: Dataset, layout: Layout, options: Options) -> _Nodes:
         limits=Limits.of(options),
         level_counts=dataset.level_counts,
         averaged=averaged_columns(dataset.level_counts, rows),
+        is_plain=bool(np.all(dataset.costs == 1)) and not any(f.has_gaps for f in dataset.features),
         table=whole * np.log2(np.maximum(whole, 1)),
     )
     work = _Work(
@@ -119,6 +122,7 @@ def _grow(dataset: Dataset, layout: Layout, options: Options) -> _Nodes:
         renamed=np.full(classes, -1, np.int32),
         spare=np.empty(rows, np.int64),
         spare_fraction=np.empty(rows),
+        goes=np.empty(rows, np.int64),
         cursors=np.empty(most_branches + 2, np.int64),
     )
     nodes = _Nodes(
@@ -254,27 +258,31 @@ def _distribute(work: _Work, nodes: _Nodes, draft: Draft) -> None:
     """Move the marked positions into their children's slices, and the gaps behind them."""
     layout, fraction, cursors, spare = work.layout, work.cases.fraction, work.cursors, work.spare
     start, end = draft.start, draft.end
-    branches = work.cases.label  # The search is over, so its labels may go.
-    for feature in range(-1, len(layout.entries)):
-        for branch in range(draft.branches):
-            child: Draft = nodes.drafts[draft.first_child + branch]
-            cursors[branch], cursors[branch + 1] = child.start - start, child.end - start
-        if feature < 0:
-            for position in range(start, end):
-                branch = branches[position] = layout.moved[position]
-                place = cursors[branch]
-                cursors[branch] += 1
-                layout.moved[position] = start + place
-                spare[place], work.spare_fraction[place] = layout.row[position], fraction[position]
-            _put_rows(work, start, end)
-            continue
+    _reset_cursors(nodes, draft, cursors)
+    for position in range(start, end):
+        branch = layout.moved[position]
+        place = cursors[branch]
+        cursors[branch] += 1
+        work.goes[position - start] = branch << 32 | start + place
+        spare[place], work.spare_fraction[place] = layout.row[position], fraction[position]
+    _put_rows(work, start, end)
+    for feature in range(len(layout.entries)):
         column = layout.entries[feature, start:end]
+        _reset_cursors(nodes, draft, cursors)
         for entry in column:
-            branch = branches[entry & POSITION] & POSITION
-            spare[np.uint64(cursors[branch])] = entry & ~POSITION | layout.moved[entry & POSITION]
+            goes = work.goes[(entry - start) & POSITION]
+            branch = goes >> 32 & POSITION
+            spare[np.uint64(cursors[branch])] = entry & ~POSITION | goes & POSITION
             cursors[branch] += 1
         for index in range(len(column)):
             column[index] = spare[index]
+
+
+@inlined
+def _reset_cursors(nodes: _Nodes, draft: Draft, cursors: Longs) -> None:
+    for branch in range(draft.branches):
+        child: Draft = nodes.drafts[draft.first_child + branch]
+        cursors[branch], cursors[branch + 1] = child.start - draft.start, child.end - draft.start
 
 
 @subroutine

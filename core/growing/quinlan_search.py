@@ -29,6 +29,8 @@ class Rules(NamedTuple):
     level_counts: Ints
     averaged: Ints
     """1 for the columns whose gain counts in C4.5's average."""
+    is_plain: bool
+    """Whether every cost and fraction is 1, which spares a large node two cache misses per row."""
     table: Floats
     """x * log2(x) for whole numbers."""
 
@@ -58,6 +60,16 @@ def x_log_x(table: Floats, x: float) -> float:
     if whole == x and 0 <= whole < len(table):
         return float(table[whole])
     return x * math.log2(x) if x > 0 else 0.0
+
+
+@inlined
+def _case(rules: Rules, cases: Cases, entry: int) -> tuple[int, float, float]:
+    """An entry's label, cost and fraction."""
+    position = entry & POSITION
+    label = cases.label[position] & POSITION
+    if rules.is_plain:
+        return label, 1.0, 1.0
+    return label, cases.cost[position], cases.fraction[position]
 
 
 @subroutine
@@ -112,9 +124,10 @@ def _examine(
         total += totals[label]
     unknown = 0.0
     for entry in column[known:]:
-        totals[cases.label[entry & POSITION]] -= cases.cost[entry & POSITION]
-        unknown += cases.cost[entry & POSITION]
-        rows -= cases.fraction[entry & POSITION]
+        label, cost, fraction = _case(rules, cases, entry)
+        totals[label] -= cost
+        unknown += cost
+        rows -= fraction
     before = x_log_x(table, total - unknown)
     for label in range(classes):
         before -= x_log_x(table, totals[label])
@@ -148,9 +161,9 @@ def _by_level(rules: Rules, cases: Cases, known: Longs, classes: int) -> tuple[f
         tally[label] = 0.0
     entropy, branch_logs, branches, large, rows = 0.0, 0.0, 0, 0, 0.0
     for index in range(len(known)):
-        position = known[index] & POSITION
-        tally[cases.label[position] & POSITION] += cases.cost[position]
-        rows += cases.fraction[position]
+        label, cost, fraction = _case(rules, cases, known[index])
+        tally[label] += cost
+        rows += fraction
         if index + 1 == len(known) or known[index] >> 32 != known[index + 1] >> 32:
             weight = 0.0
             for label in range(classes):
@@ -182,14 +195,13 @@ def _by_threshold(
         class_logs += logs[label]
     best, best_branch_logs, candidates, weight, left_rows = math.inf, 0.0, 0, 0.0, 0.0
     for index in range(len(known) - 1):
-        position = known[index] & POSITION
-        label = cases.label[position] & POSITION
-        lefts[label] += cases.cost[position]
+        label, cost, fraction = _case(rules, cases, known[index])
+        lefts[label] += cost
         both = x_log_x(table, lefts[label]) + x_log_x(table, totals[label] - lefts[label])
         class_logs += both - logs[label]
         logs[label] = both
-        weight += cases.cost[position]
-        left_rows += cases.fraction[position]
+        weight += cost
+        left_rows += fraction
         if known[index] >> 32 != known[index + 1] >> 32 and least <= left_rows <= rows - least:
             candidates += 1
             branch_logs = x_log_x(table, weight) + x_log_x(table, total - weight)

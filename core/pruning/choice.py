@@ -43,7 +43,7 @@ class Scores(NamedTuple):
 def risk_and_loss(tree: Tree, class_weights: Floats, options: Options) -> tuple[Floats, Loss]:
     """What a priced pruning counts at each node, and the loss that validates it."""
     if not len(class_weights):
-        return tree.error, Loss.SQUARED
+        return tree.impurity, Loss.SQUARED
     if options.risk == "misclassification":
         return tree.error, Loss.MISCLASSIFICATION
     if tree.has_formulas:
@@ -69,10 +69,10 @@ def score_path(main: Path, trials: Sequence[Trial]) -> Scores:
     return Scores(errors, np.sqrt(np.maximum(squares / weight - errors**2, 0.0) / rows))
 
 
-def choose_step(scores: Scores, selection: Selection | None) -> int:
-    """The smallest tree with the least error or, for `one_se`, within a standard error of it."""
+def choose_step(scores: Scores, selection: Selection | None, slack: float = 0.0) -> int:
+    """The smallest tree within a share `slack` of the least error, or a standard error of that."""
     errors = scores.errors
-    rounding = TOLERANCE * errors.min() + 1e-14 * errors[-1]
+    rounding = (TOLERANCE + slack) * errors.min() + 1e-14 * errors[-1]
     best = np.flatnonzero(errors <= errors.min() + rounding)[-1]
     if selection == "one_se":
         best = np.flatnonzero(errors <= errors[best] + scores.standard_errors[best] + rounding)[-1]
