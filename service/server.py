@@ -112,7 +112,7 @@ def _options(context: "Context", scratch: Path) -> dict[str, Any]:
     return {
         "bind": f"{host}:{settings.port}",
         "workers": settings.workers,
-        "worker_class": "gthread",
+        "worker_class": "service.worker.Worker",
         # Every training that the line admits can hold a thread, and still leave `threads` free.
         "threads": settings.threads + settings.max_trainings + settings.max_queue,
         "graceful_timeout": settings.shutdown_seconds,
