@@ -147,16 +147,11 @@ def _examine(
 
 
 @inlined
-def _least_rows(rules: Rules) -> float:
-    """ID3's default of 1 lets a branch have any part of a row, as the textbooks do."""
-    least = rules.limits.min_samples_leaf
-    return 0.0 if least == 1 and rules.criterion != C45 else least * (1 - TOLERANCE)
-
-
-@inlined
 def _by_level(rules: Rules, cases: Cases, known: Longs, classes: int) -> tuple[float, float, float]:
     """The branches' summed entropy (inf if refused), their sum of w log w, and no price."""
-    tally, least = cases.tallies[2], _least_rows(rules)
+    tally, least = cases.tallies[2], rules.limits.min_samples_leaf * (1 - TOLERANCE)
+    if least < 1 and rules.criterion != C45:
+        least = 0.0  # As in the textbooks, a category may have just a part of a row.
     for label in range(classes):
         tally[label] = 0.0
     entropy, branch_logs, branches, large, rows = 0.0, 0.0, 0, 0, 0.0
@@ -183,7 +178,7 @@ def _by_threshold(
     rules: Rules, cases: Cases, known: Longs, rows: float, classes: int, finding: Draft
 ) -> tuple[float, float, float]:
     """As `_by_level` for the best cut, with C4.5's price in bits for having chosen it."""
-    table, least = rules.table, _least_rows(rules)
+    table, least = rules.table, rules.limits.min_samples_leaf * (1 - TOLERANCE)
     if rules.criterion == C45:
         fair_share = min(0.1 * rows / cases.tallies.shape[1], _MOST_ROWS_REQUIRED)
         least = max(least, fair_share * (1 - TOLERANCE))

@@ -20,7 +20,7 @@ def test_id3_takes_the_textbooks_split_at_every_node_with_fractional_rows(seed, 
         totals = np.bincount(y.astype(int), here)
         assert tree.value[node] * tree.weight[node] == pytest.approx(totals)
         found = [
-            twins.information(x, f.levels, y, here)
+            twins.information(x, f.levels, y, here, fractions)
             for x, f in zip(inputs, model.features, strict=True)
         ]
         scores = np.array([pair[criterion == "gain_ratio"] if pair else -np.inf for pair in found])

@@ -88,29 +88,23 @@ def best_gains(inputs, categorical, y, weights, impurity, min_rows):
     ]
 
 
-def information(x, is_categorical, y, weights):
+def information(x, is_categorical, y, weights, fractions):
     """The textbook's gain and gain ratio of one column, or None if it cannot split."""
-    known = ~np.isnan(x) & (weights > 0)
-    share, (x, y, weights) = (
-        weights[known].sum() / weights.sum(),
-        (x[known], y[known], weights[known]),
-    )
-    if len(set(x)) < 2:
-        return None
+    known = ~np.isnan(x) & (fractions > 0)
+    share = weights[known].sum() / weights.sum()
+    x, y, weights, fractions = x[known], y[known], weights[known], fractions[known]
 
     def scores(branch):
-        after = sum(
-            weights[branch == b].sum()
-            / weights.sum()
-            * entropy(y[branch == b], weights[branch == b])
-            for b in set(branch)
-        )
-        gain = share * (entropy(y, weights) - after)
+        parts = [branch == name for name in set(branch)]
+        after = sum(weights[part].sum() * entropy(y[part], weights[part]) for part in parts)
+        gain = share * (entropy(y, weights) - after / weights.sum())
         return gain, gain / entropy(branch, weights)
 
-    candidates = [scores(x)] if is_categorical else [scores(x <= t) for t in sorted(set(x))[:-1]]
-    most = max(gain for gain, _ in candidates)
-    return next(pair for pair in candidates if pair[0] > most - 1e-10)
+    if is_categorical:
+        return scores(x) if len(set(x)) > 1 else None
+    lefts = [x <= value for value in sorted(set(x))]
+    found = [scores(s) for s in lefts if min(fractions[s].sum(), fractions[~s].sum()) > 1 - 1e-9]
+    return next((pair for pair in found if pair[0] > max(found)[0] - 1e-10), None)
 
 
 def all_prunings(tree, node=0):
