@@ -21,6 +21,7 @@ WORKERS = os.cpu_count() or 1
 _NO_TELEMETRY = {"DO_NOT_TRACK": "true", "MLFLOW_DISABLE_TELEMETRY": "true"}
 _MLSERVER = (
     *("mlserver==1.7.1", "mlserver-sklearn==1.7.1", "httptools"),
+    "uvloop==0.21.0",  # Its workers crash on later ones.
     # pip does not find these pre-releases by itself.
     *(f"opentelemetry-instrumentation-{part}==0.67b1" for part in ("fastapi", "grpc")),
 )

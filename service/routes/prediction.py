@@ -15,7 +15,7 @@ from schemas.requests import PredictRequestSchema
 from schemas.responses import RowPredictionSchema, TablePredictionSchema
 from service.context import Context, current
 from service.metrics import count_predictions
-from service.middleware import MODEL, error_response
+from service.middleware import MODEL, ROUTE, error_response
 from service.operations import prediction
 from service.operations.prediction import Question, question_of
 from service.replies import ARROW, CSV, arrow_bytes, csv_bytes
@@ -51,8 +51,7 @@ def with_shortcut(flask_app: WSGIApplication, context: Context) -> WSGIApplicati
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] != "/predict" or environ["REQUEST_METHOD"] != "POST":
             return flask_app(environ, start_response)
-        environ["treeserve.route"] = "/predict"
-        environ.pop("werkzeug.request", None)
+        environ[ROUTE] = "/predict"
         try:
             body, headers = _respond(context, environ)
         except Exception as error:
