@@ -25,6 +25,7 @@ LISTED_LEAVES = 10
 """Of the leaves that a blended row reaches, how many are kept."""
 
 _ITEMS_AT_ONCE = 1_000_000
+_ROUNDING = 1e-14
 
 
 class Visits(NamedTuple):
@@ -69,6 +70,10 @@ def attribute(model: Model, inputs: Floats, predictions: Predictions) -> Attribu
             _credit_splits(tree, visits, outputs[visits.row], result)
         if len(visits.row) > len(batch):
             result.blends.update(_blends(visits))
+            # The branches of a blend cancel each other, but for rounding.
+            parts = result.contributions[batch]
+            noise = _ROUNDING * (np.abs(parts).sum(axis=1) + np.abs(result.base[batch]))
+            result.contributions[batch] = np.where(np.abs(parts) > noise[:, None], parts, 0.0)
     return result
 
 

@@ -30,7 +30,10 @@ async function show(event) {
   document.title = route ? `${route.model} · treeserve` : "treeserve";
   list.show(() => modelLinks(route?.model));
   await view.show(async () => (route ? modelView(route) : (training ??= await trainView())));
-  if (event) (wasOnTabs ? (main.querySelector(".tabs [aria-current]") ?? main) : main).focus({ preventScroll: true });
+  if (event)
+    (wasOnTabs ? (main.querySelector(".tabs [aria-current]") ?? main) : main).focus({
+      preventScroll: true,
+    });
   if (!wasOnTabs) scrollTo(0, 0);
 }
 

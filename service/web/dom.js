@@ -25,8 +25,10 @@ function build(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") for (const rule of Object.entries(value)) element.style.setProperty(...rule);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (name === "style")
+      for (const rule of Object.entries(value)) element.style.setProperty(...rule);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, rest);
 }

@@ -15,7 +15,12 @@ export function forgetKey(refused) {
 export async function askForKey(complaint) {
   if (storedKey()) return;
   asking ??= new Promise((resolve) => {
-    const input = h("input", { type: "password", required: true, pattern: "[ -~]*[!-~][ -~]*", autocomplete: "off" });
+    const input = h("input", {
+      type: "password",
+      required: true,
+      pattern: "[ -~]*[!-~][ -~]*",
+      autocomplete: "off",
+    });
     const onsubmit = (event) => {
       event.preventDefault();
       sessionStorage.setItem(ITEM, input.value.trim());
@@ -27,13 +32,22 @@ export async function askForKey(complaint) {
       "form.stack",
       { onsubmit },
       h("h2", { id: "key-title" }, "This server needs a key"),
-      h("p.muted", "It is the value of ", h("code", "TREESERVE_API_KEY"), ", and is kept until you close this tab."),
+      h(
+        "p.muted",
+        "It is the value of ",
+        h("code", "TREESERVE_API_KEY"),
+        ", and is kept until you close this tab.",
+      ),
       complaint && h("p.notice.error", { role: "alert" }, complaint),
       h("label.field", h("span", "Key"), input),
       h("button.primary", "Continue"),
     );
     // Nothing works without the key, so Escape does not dismiss the question.
-    const dialog = h("dialog", { "aria-labelledby": "key-title", onclose: () => dialog.showModal() }, form);
+    const dialog = h(
+      "dialog",
+      { "aria-labelledby": "key-title", onclose: () => dialog.showModal() },
+      form,
+    );
     document.body.append(dialog);
     dialog.showModal();
   });

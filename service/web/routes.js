@@ -1,6 +1,7 @@
 // Addresses within the page: #/ trains, and #/models/NAME/VERSION/TAB shows a version.
 
-export const address = ({ model, version }, tab) => ["#/models", model, version, tab].filter(Boolean).join("/");
+export const address = ({ model, version }, tab) =>
+  ["#/models", model, version, tab].filter(Boolean).join("/");
 
 export function currentRoute() {
   const [, section, model, version, tab] = location.hash.split("/");

@@ -4,7 +4,8 @@ import { Problem, curl } from "./api.js";
 import { fill, h } from "./dom.js";
 
 /** The server's messages put names between backticks. */
-export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+export const prose = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 
 export function failure(error) {
   if (!(error instanceof Problem)) reportError(error);
@@ -34,11 +35,21 @@ export function select(choices, chosen, attributes = {}) {
   return h("select", attributes, options);
 }
 
-/** A heading that starts with ">" is aligned right, and so is its column. */
+/** A heading for a column of numbers, which is aligned right. */
+export const figure = (title) => ({ title });
+
 export function table(headings, rows) {
-  const cell = (tag, column, content) => h(headings[column].startsWith(">") ? `${tag}.figure` : tag, content);
-  const head = h("tr", headings.map((title, column) => cell("th", column, title.replace(/^>/, ""))));
-  const body = rows.map((row) => h("tr", row.map((content, column) => cell("td", column, content))));
+  const cell = (tag, column, content) => h(headings[column].title ? `${tag}.figure` : tag, content);
+  const head = h(
+    "tr",
+    headings.map((heading, column) => cell("th", column, heading.title ?? heading)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((content, column) => cell("td", column, content)),
+    ),
+  );
   return h("div.scroll", { tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
 }
 
@@ -86,7 +97,11 @@ export function actionForm(result, act, ...children) {
 export function fileDrop(prompt, onfile) {
   const name = h("strong", prompt);
   const hint = h("small", "CSV, Excel, JSON, Parquet or Arrow");
-  const input = h("input.hidden", { type: "file", "aria-label": prompt, onchange: () => take(input.files[0]) });
+  const input = h("input.hidden", {
+    type: "file",
+    "aria-label": prompt,
+    onchange: () => take(input.files[0]),
+  });
   const zone = h("label.drop", input, name, hint);
   function take(file) {
     if (!file) return;
@@ -113,8 +128,14 @@ export function curlBox(request) {
     await navigator.clipboard.writeText(code.textContent);
     fill(target, "Copied");
   }
-  const button = navigator.clipboard && h("button.small", { type: "button", onclick: copy }, "Copy");
-  const element = h("details.curl", { hidden: true }, h("summary", "The same with curl"), h("div", code, button));
+  const button =
+    navigator.clipboard && h("button.small", { type: "button", onclick: copy }, "Copy");
+  const element = h(
+    "details.curl",
+    { hidden: true },
+    h("summary", "The same with curl"),
+    h("div", code, button),
+  );
   function update(changed) {
     element.hidden = false;
     fill(code, curl(changed));

@@ -9,7 +9,7 @@ export const isOpen = (node) => node.open && node.branches.length > 0;
 export function layOut(root) {
   const shown = [];
   let [rows, width] = [0, 0];
-  for (const pending = [root]; pending.length; ) {
+  for (const pending = [root]; pending.length;) {
     const node = pending.pop();
     shown.push(node);
     node.x = node.depth * PITCH.x;
@@ -17,7 +17,8 @@ export function layOut(root) {
     if (isOpen(node)) for (const child of node.branches.toReversed()) pending.push(child);
     else node.y = (rows++ + 0.5) * PITCH.y;
   }
-  for (const node of shown.toReversed()) if (isOpen(node)) node.y = (node.branches[0].y + node.branches.at(-1).y) / 2;
+  for (const node of shown.toReversed())
+    if (isOpen(node)) node.y = (node.branches[0].y + node.branches.at(-1).y) / 2;
   return { shown, width, height: rows * PITCH.y };
 }
 

@@ -2,8 +2,23 @@
 
 import { count, number, percent, quantity } from "../format.js";
 
-const CLASS_COLOURS = ["#3d8fd1", "#e8873a", "#2fa37c", "#c765a6", "#d3b021", "#8470d6", "#d9564f", "#58b5c4", "#9a7654", "#8c97a0"];
-const [LOW, MIDDLE, HIGH] = [[61, 143, 209], [176, 184, 178], [232, 122, 48]];
+const CLASS_COLOURS = [
+  "#3d8fd1",
+  "#e8873a",
+  "#2fa37c",
+  "#c765a6",
+  "#d3b021",
+  "#8470d6",
+  "#d9564f",
+  "#58b5c4",
+  "#9a7654",
+  "#8c97a0",
+];
+const [LOW, MIDDLE, HIGH] = [
+  [61, 143, 209],
+  [176, 184, 178],
+  [232, 122, 48],
+];
 const LISTED_CATEGORIES = 30;
 
 export class TreeModel {
@@ -13,9 +28,12 @@ export class TreeModel {
     nodes[0].depth = 0;
     for (const [id, node] of nodes.entries()) {
       node.id = id;
-      node.branches = (node.children ?? []).map((child) => Object.assign(nodes[child], { parent: node, depth: node.depth + 1 }));
+      node.branches = (node.children ?? []).map((child) =>
+        Object.assign(nodes[child], { parent: node, depth: node.depth + 1 }),
+      );
     }
-    for (const node of nodes.toReversed()) node.leaves = node.branches.reduce((sum, { leaves }) => sum + leaves, 0) || 1;
+    for (const node of nodes.toReversed())
+      node.leaves = node.branches.reduce((sum, { leaves }) => sum + leaves, 0) || 1;
     if (!target.classes) {
       const values = Float64Array.from(nodes, ({ value }) => value).sort();
       this.range = [values[0], values.at(-1)];
@@ -25,7 +43,9 @@ export class TreeModel {
   /** The features that can change a prediction, in the table's order. */
   usedFeatures() {
     const termsOf = ({ formulas = [] }) => formulas.flatMap(({ terms }) => terms);
-    const used = new Set(this.nodes.flatMap((node) => node.split ?? termsOf(node)).map(({ feature }) => feature));
+    const used = new Set(
+      this.nodes.flatMap((node) => node.split ?? termsOf(node)).map(({ feature }) => feature),
+    );
     return [...this.features.values()].filter(({ name }) => used.has(name));
   }
 
@@ -42,10 +62,15 @@ export class TreeModel {
     const { split, branches } = node.parent;
     const [branch, feature] = [node.id - branches[0].id, this.features.get(split.feature)];
     const orMissing = split.missing === branch && feature.has_gaps ? " or missing" : "";
-    if (split.type === "threshold") return `${feature.name} ${branch ? ">" : "≤"} ${quantity(feature, split.threshold)}${orMissing}`;
+    if (split.type === "threshold")
+      return `${feature.name} ${branch ? ">" : "≤"} ${quantity(feature, split.threshold)}${orMissing}`;
     const listed = split.categories?.[branch] ?? [];
-    if (!listed.length) return `${feature.name} is ${split.missing === branch || branch ? "missing" : "known"}`;
-    const rest = listed.length > LISTED_CATEGORIES ? ` and ${number(listed.length - LISTED_CATEGORIES)} more` : "";
+    if (!listed.length)
+      return `${feature.name} is ${split.missing === branch || branch ? "missing" : "known"}`;
+    const rest =
+      listed.length > LISTED_CATEGORIES
+        ? ` and ${number(listed.length - LISTED_CATEGORIES)} more`
+        : "";
     return `${feature.name}: ${listed.slice(0, LISTED_CATEGORIES).join(", ")}${rest}${orMissing}`;
   }
 

@@ -8,11 +8,13 @@ import { paint } from "./paint.js";
 
 const ZOOM_STEP = 1.5;
 const DRAG_PIXELS = 4;
+const LONGEST_TRAIL = 24;
 
 export class TreeView {
   #camera = new Camera();
   #canvas = h("canvas", { "aria-hidden": "true" });
   #status = h("span.muted", { role: "status" });
+  #trail = h("div.trail", { role: "group", "aria-label": "Path to the node selected" });
   #cards = new Map();
   #lit = new Set();
   #shown = [];
@@ -24,9 +26,14 @@ export class TreeView {
 
   constructor(tree, onselect) {
     [this.#tree, this.#selected, this.#onselect] = [tree, tree.nodes[0], onselect];
-    const attributes = { role: "tree", tabindex: 0, "aria-label": "The tree. Arrow keys move, and Enter folds." };
+    const attributes = {
+      role: "tree",
+      tabindex: 0,
+      "aria-label": "The tree. Arrow keys move, and Enter folds.",
+    };
     this.#frame = h("div.tree", attributes, this.#canvas);
-    const button = (text, onclick, label) => h("button.small", { onclick, "aria-label": label }, text);
+    const button = (text, onclick, label) =>
+      h("button.small", { onclick, "aria-label": label }, text);
     const tools = h(
       "div.row",
       button("Unfold all", () => this.#unfoldAll()),
@@ -35,7 +42,12 @@ export class TreeView {
       button("+", () => this.#zoomBy(ZOOM_STEP), "Zoom in"),
       button("Fit", () => this.#fit()),
     );
-    this.element = h("div.card.tree-card", h("div.tools", this.#status, tools), this.#frame);
+    this.element = h(
+      "div.card.tree-card",
+      h("div.tools", this.#status, tools),
+      this.#frame,
+      this.#trail,
+    );
     this.#listen();
   }
 
@@ -43,10 +55,9 @@ export class TreeView {
   light(ids) {
     const nodes = ids.map((id) => this.#tree.nodes[id]);
     this.#lit = new Set(nodes.flatMap((node) => this.#tree.lineage(node)));
-    const folded = [...this.#lit].filter((node) => node.parent && !node.parent.open);
-    for (const node of folded) node.parent.open = true;
+    for (const { parent } of this.#lit) if (parent) parent.open = true;
     this.#layOut();
-    if (folded.length) this.#camera.fit();
+    this.#camera.follow(this.#tree.lineage(nodes[0]));
     this.#select(nodes[0]);
   }
 
@@ -61,7 +72,8 @@ export class TreeView {
     frame.addEventListener("pointermove", (event) => {
       if (!event.buttons || event.pointerId !== last?.pointerId) return;
       const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
-      if (!frame.hasPointerCapture(event.pointerId) && Math.hypot(right, down) < DRAG_PIXELS) return;
+      if (!frame.hasPointerCapture(event.pointerId) && Math.hypot(right, down) < DRAG_PIXELS)
+        return;
       frame.setPointerCapture(event.pointerId);
       last = event;
       this.#camera.move(right, down);
@@ -91,7 +103,8 @@ export class TreeView {
     event.preventDefault();
     const { left, top } = this.#frame.getBoundingClientRect();
     const about = { x: event.clientX - left, y: event.clientY - top };
-    if (zooms) this.#camera.zoomTo(this.#camera.zoom * ZOOM_STEP ** Math.tanh(-event.deltaY / 40), about);
+    if (zooms)
+      this.#camera.zoomTo(this.#camera.zoom * ZOOM_STEP ** Math.tanh(-event.deltaY / 40), about);
     else this.#camera.move(-event.deltaX, -event.deltaY);
     this.#draw();
   }
@@ -124,6 +137,10 @@ export class TreeView {
     if (!node) return;
     this.#selected = node;
     this.#camera.reveal(node);
+    const line = this.#tree.lineage(node);
+    const step = (to) =>
+      h("button.chip", { tabindex: -1, onclick: () => this.#select(to) }, this.#tree.condition(to));
+    fill(this.#trail, line.length > LONGEST_TRAIL && "…", line.slice(-LONGEST_TRAIL).map(step));
     this.#onselect(node);
     this.#draw();
   }
@@ -146,9 +163,9 @@ export class TreeView {
   #foldToFit() {
     const { width, height } = this.#camera.frame;
     unfoldToFit(this.#tree.nodes, width / (COMFORTABLE - 0.1), height / COMFORTABLE);
-    this.#onselect((this.#selected = this.#tree.nodes[0]));
     this.#layOut();
-    this.#fit();
+    this.#camera.fit();
+    this.#select(this.#tree.nodes[0]);
   }
 
   #fit() {
@@ -173,9 +190,11 @@ export class TreeView {
     this.#drawing = requestAnimationFrame(() => {
       paint(this.#canvas, this.#camera, this.#tree, this.#shown, this.#lit);
       this.#placeCards();
-      const [all, open] = [this.#tree.nodes[0].leaves, this.#shown.filter(({ branches }) => !branches.length).length];
-      const hint = this.#camera.isReadable ? "" : " · click anywhere to go there";
-      const status = `${open < all ? `${number(open)} of ` : ""}${count(all, "leaf", "leaves")} shown${hint}`;
+      const status = [
+        count(this.#tree.nodes[0].leaves, "leaf", "leaves"),
+        this.#shown.length < this.#tree.nodes.length ? ", partly folded" : "",
+        this.#camera.isReadable ? "" : " · click anywhere to go there",
+      ].join("");
       if (this.#status.textContent !== status) fill(this.#status, status);
     });
   }
@@ -185,7 +204,11 @@ export class TreeView {
     const cards = new Map();
     for (const node of isReadable ? this.#shown : []) {
       const { x, y } = this.#camera.place(node);
-      const isInFrame = x > -2 * CARD.width && x < frame.width && y > -CARD.height && y < frame.height + CARD.height;
+      const isInFrame =
+        x > -2 * CARD.width &&
+        x < frame.width &&
+        y > -CARD.height &&
+        y < frame.height + CARD.height;
       if (!isInFrame && node !== this.#selected) continue;
       const card = this.#cards.get(node) ?? this.#frame.appendChild(this.#card(node));
       card.style.transform = `translate(${x}px, ${y - (CARD.height * zoom) / 2}px) scale(${zoom})`;
@@ -213,7 +236,11 @@ export class TreeView {
       role: "treeitem",
       "aria-level": node.depth + 1,
       title: tree.condition(node),
-      style: { "--colour": tree.colour(node), width: `${CARD.width}px`, height: `${CARD.height}px` },
+      style: {
+        "--colour": tree.colour(node),
+        width: `${CARD.width}px`,
+        height: `${CARD.height}px`,
+      },
       onclick: () => this.#select(node),
     };
     return h(

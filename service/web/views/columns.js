@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { number } from "../format.js";
-import { prose, select, table } from "../widgets.js";
+import { figure, prose, select, table } from "../widgets.js";
 
 const USES = [
   ["feature", "Learn from it"],
@@ -12,19 +12,30 @@ const USES = [
   ["group", "Group of rows"],
   ["time", "Time order"],
 ];
-const TYPES = { numeric: "number", categorical: "category", date: "date" };
 
-export function columnChooser(columns) {
+export function columnChooser({ columns, warnings }) {
+  const unclear = new Set(warnings.map(({ column }) => column));
   const rows = columns.map((column) => {
     const leftOut = column.role === "left_out" || !column.type;
-    const use = select(USES, leftOut ? "ignore" : "feature", { "aria-label": `Use of ${column.name}` });
-    return { ...column, leftOut, use, badge: h("span.chip.accent", { hidden: true }, "To predict") };
+    const use = select(USES, leftOut ? "ignore" : "feature", {
+      "aria-label": `Use of ${column.name}`,
+    });
+    return {
+      ...column,
+      leftOut,
+      use,
+      badge: h("span.chip.accent", { hidden: true }, "To predict"),
+    };
   });
   const cells = ({ name, type, read_as: how, reason, missing, examples, use, badge }) => [
     h("strong", name),
     [
-      h(type ? "span.chip" : "span.chip.alert", TYPES[type] ?? "unclear"),
-      how !== TYPES[type] && how && h("span.muted", ` ${how}`),
+      type
+        ? h("span.chip", how)
+        : h(
+            unclear.has(name) ? "span.chip.alert" : "span.chip",
+            unclear.has(name) ? "unclear" : "left out",
+          ),
       reason && h("small", prose(reason)),
     ],
     h("span.examples", (examples ?? []).map(String).join(" · ")),
@@ -45,12 +56,19 @@ export function columnChooser(columns) {
     // A column that the server would leave out comes in only by being named.
     const chosen = features.some(({ leftOut }) => leftOut)
       ? { features: names(features) }
-      : { ignore: names(used("ignore").filter(({ leftOut, type }) => !leftOut || !type)) };
+      : {
+          ignore: names(
+            used("ignore").filter(({ leftOut, name }) => !leftOut || unclear.has(name)),
+          ),
+        };
     for (const role of ["categorical", "weight", "group", "time"]) chosen[role] = names(used(role));
     return chosen;
   }
 
-  const element = table(["Column", "Read as", "First values", ">Missing", "Use"], rows.map(cells));
+  const element = table(
+    ["Column", "Read as", "Examples", figure("Missing"), "Use"],
+    rows.map(cells),
+  );
   element.classList.add("columns");
   return { element, markTarget, roles };
 }

@@ -4,10 +4,15 @@ import { h } from "../dom.js";
 import { humanised } from "../format.js";
 import { field, select } from "../widgets.js";
 
-function control(name, { type = [], enum: choices, minimum, maximum, exclusiveMinimum, exclusiveMaximum }) {
+function control(
+  name,
+  { type = [], enum: choices, minimum, maximum, exclusiveMinimum, exclusiveMaximum },
+) {
   const is = (wanted) => [type].flat().includes(wanted);
   if (choices || is("boolean")) {
-    return select([["", "default"], ...(choices?.filter(Boolean) ?? ["true", "false"])], "", { name });
+    return select([["", "default"], ...(choices?.filter(Boolean) ?? ["true", "false"])], "", {
+      name,
+    });
   }
   if (!is("integer") && !is("number")) return h("input", { name, autocomplete: "off" });
   const range = { min: minimum ?? exclusiveMinimum, max: maximum ?? exclusiveMaximum };
@@ -19,7 +24,14 @@ export function optionFields({ properties }, names) {
   return new Map(
     names.map((name) => {
       const input = control(name, properties[name]);
-      return [name, { input, element: field(humanised(name), input, properties[name].description), ...properties[name] }];
+      return [
+        name,
+        {
+          input,
+          element: field(humanised(name), input, properties[name].description),
+          ...properties[name],
+        },
+      ];
     }),
   );
 }
@@ -37,6 +49,14 @@ export function showApplicable(options) {
 }
 
 export const valuesOf = (options) =>
-  Object.fromEntries([...options].filter(([, { input }]) => !input.disabled).map(([name, { input }]) => [name, input.value]));
+  Object.fromEntries(
+    [...options]
+      .filter(([, { input }]) => !input.disabled)
+      .map(([name, { input }]) => [name, input.value]),
+  );
 
-export const grid = (options, names = [...options.keys()]) => h("div.fields", names.map((name) => options.get(name).element));
+export const grid = (options, names = [...options.keys()]) =>
+  h(
+    "div.fields",
+    names.map((name) => options.get(name).element),
+  );

@@ -2,10 +2,12 @@
 
 import { ask, send } from "../api.js";
 import { h } from "../dom.js";
-import { count, humanised } from "../format.js";
-import { card, curlBox, downloadButton, excerpt, fileDrop, outlet, warnings } from "../widgets.js";
+import { count, humanised, number, percent } from "../format.js";
+import { card, curlBox, downloadButton, fileDrop, outlet, table, warnings } from "../widgets.js";
 
 const REPLY_COLUMN = /^(prediction|leaf|probability_.*)$/;
+const CSV_CELL = /(?:"((?:[^"]|"")*)"|([^",\n]*))(,|\n)/gy;
+const ROWS_SHOWN = 8;
 const DOUBTS = {
   unseen_category: "Some rows have a category that training never saw. It counts as missing.",
   unexpected_missing: "Some rows lack a value in a column that had no gaps in training.",
@@ -21,7 +23,9 @@ export function scoreTab(summary) {
 }
 
 function scoring({ model, version, task }, data, { columns, rows }) {
-  const boxes = columns.map(({ name }) => h("input", { type: "checkbox", value: name, checked: !REPLY_COLUMN.test(name) }));
+  const boxes = columns.map(({ name }) =>
+    h("input", { type: "checkbox", value: name, checked: !REPLY_COLUMN.test(name) }),
+  );
   const [result, command] = [outlet(), curlBox()];
 
   async function score() {
@@ -38,13 +42,42 @@ function scoring({ model, version, task }, data, { columns, rows }) {
     const blob = await response.blob();
     return [
       warnings([...codes].map((code) => ({ message: DOUBTS[code] ?? `${humanised(code)}.` }))),
-      await excerpt(blob, 11),
+      await firstRows(blob, task),
       h("div.row", downloadButton(blob, request.saveAs)),
     ];
   }
 
-  const choices = h("fieldset.row", h("legend", "Columns to keep beside the prediction"), boxes.map((box) => h("label.check", box, box.value)));
+  const choices = h(
+    "fieldset.row",
+    h("legend", "Columns to keep beside the prediction"),
+    boxes.map((box) => h("label.check", box, box.value)),
+  );
   choices.addEventListener("change", () => result.show(score));
   result.show(score);
-  return card("Predictions", `${count(rows, "row")}, by version ${version}.`, choices, result.element, command.element);
+  return card(
+    "Predictions",
+    `${count(rows, "row")}, by version ${version}.`,
+    choices,
+    result.element,
+    command.element,
+  );
+}
+
+async function firstRows(blob, task) {
+  const lines = [[]];
+  for (const [, enclosed, bare, end] of (await blob.slice(0, 200_000).text()).matchAll(CSV_CELL)) {
+    lines.at(-1).push(bare ?? enclosed.replaceAll('""', '"'));
+    if (end === "\n" && lines.push([]) > ROWS_SHOWN + 1) break;
+  }
+  const [names, ...rows] = lines.slice(0, -1);
+  if (!names) return null;
+  const first = names.lastIndexOf("prediction");
+  function show(cell, column) {
+    if (column === first) return h("strong", task === "regression" ? number(Number(cell)) : cell);
+    return column > first + 1 ? percent(Number(cell)) : cell;
+  }
+  return table(
+    names,
+    rows.map((row) => row.map(show)),
+  );
 }

@@ -4,7 +4,16 @@ import { Problem, ask, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, percent } from "../format.js";
 import { address, refresh } from "../routes.js";
-import { actionForm, card, curlBox, field, fileDrop, outlet, select, warnings } from "../widgets.js";
+import {
+  actionForm,
+  card,
+  curlBox,
+  field,
+  fileDrop,
+  outlet,
+  select,
+  warnings,
+} from "../widgets.js";
 import { columnChooser } from "./columns.js";
 import { grid, optionFields, showApplicable, valuesOf } from "./options.js";
 
@@ -17,10 +26,14 @@ export const trainedOn = new Map();
 
 export async function trainView() {
   const { schemas } = (await ask({ path: "openapi.json" })).components;
-  const readingNames = Object.keys(schemas.InspectRequest.properties).filter((name) => name !== "data");
+  const readingNames = Object.keys(schemas.InspectRequest.properties).filter(
+    (name) => name !== "data",
+  );
   const reading = optionFields(schemas.InspectRequest, readingNames);
   const elsewhere = ["model", "target", "data", "validation", ...ROLES, ...readingNames];
-  const otherNames = Object.keys(schemas.TrainRequest.properties).filter((name) => !elsewhere.includes(name));
+  const otherNames = Object.keys(schemas.TrainRequest.properties).filter(
+    (name) => !elsewhere.includes(name),
+  );
   const options = optionFields(schemas.TrainRequest, otherNames);
   const steps = outlet();
   let data;
@@ -30,7 +43,12 @@ export async function trainView() {
       const source = { data, ...valuesOf(reading) };
       return trainingForm(source, await ask({ path: "inspect", form: source }), options);
     });
-  const readingBox = h("details", { hidden: true, onchange: inspect }, h("summary", "Change how the file is read"), grid(reading));
+  const readingBox = h(
+    "details",
+    { hidden: true, onchange: inspect },
+    h("summary", "Change how the file is read"),
+    grid(reading),
+  );
   const drop = fileDrop("Drop a table here, or choose a file", (file) => {
     data = file;
     readingBox.hidden = false;
@@ -40,26 +58,59 @@ export async function trainView() {
   drop.classList.add("large");
   const introduction = h(
     "ol.introduction",
-    h("li", h("strong", "Check the columns"), "See how each was read, and pick the one to predict."),
-    h("li", h("strong", "Read the tree"), "Follow any row to its answer, and see how far to trust it."),
-    h("li", h("strong", "Put it to work"), "Score a file, call it over HTTP, or take it away as SQL or ONNX."),
+    h(
+      "li",
+      h("strong", "Check the columns"),
+      "See how each was read, and pick the one to predict.",
+    ),
+    h(
+      "li",
+      h("strong", "Read the tree"),
+      "Follow any row to its answer, and see how far to trust it.",
+    ),
+    h(
+      "li",
+      h("strong", "Put it to work"),
+      "Score a file, call it over HTTP, or take it away as SQL or ONNX.",
+    ),
   );
-  const heading = h("div", h("h1", "Train a model"), h("p.muted", "Give a table, and get a decision tree that says why."));
+  const heading = h(
+    "div",
+    h("h1", "Train a model"),
+    h("p.muted", "Give a table, and get a decision tree that says why."),
+  );
   return h("div.stack.narrow", heading, drop, readingBox, steps.element, introduction);
 }
 
 function trainingForm(source, inspection, options) {
   const names = inspection.columns.map(({ name }) => name);
-  const columns = columnChooser(inspection.columns);
-  const target = select([["", "Choose a column"], ...names], "", { name: "target", required: true });
-  const suggested = source.data.name.split(".")[0].replace(/[^\w-]+/g, "-").replace(/^[_-]+|-+$/g, "");
-  const model = h("input", { name: "model", required: true, value: suggested.slice(0, 100) || "model" });
+  const columns = columnChooser(inspection);
+  const target = select([["", "Choose a column"], ...names], "", {
+    name: "target",
+    required: true,
+  });
+  const suggested = source.data.name
+    .split(".")[0]
+    .replace(/[^\w-]+/g, "-")
+    .replace(/^[_-]+|-+$/g, "");
+  const model = h("input", {
+    name: "model",
+    required: true,
+    value: suggested.slice(0, 100) || "model",
+  });
   const validation = h("input", { name: "validation", type: "file" });
   const [result, command, progress] = [outlet(), curlBox(), h("div.progress", { hidden: true })];
 
   const request = () => ({
     path: "train",
-    form: { ...source, model: model.value, target: target.value, ...columns.roles(), ...valuesOf(options), validation: validation.files[0] },
+    form: {
+      ...source,
+      model: model.value,
+      target: target.value,
+      ...columns.roles(),
+      ...valuesOf(options),
+      validation: validation.files[0],
+    },
   });
   function update() {
     columns.markTarget(target.value);
@@ -85,15 +136,23 @@ function trainingForm(source, inspection, options) {
     }
   }
 
-  const more = grid(options, [...options.keys()].filter((name) => !PROMINENT.includes(name)));
+  const more = grid(
+    options,
+    [...options.keys()].filter((name) => !PROMINENT.includes(name)),
+  );
   more.append(field("Validation table", validation, "A second table, by which to prune."));
   const main = grid(options, PROMINENT);
-  main.prepend(field("Column to predict", target), field("Model name", model, "Training a name again adds a version."));
+  main.prepend(
+    field("Column to predict", target),
+    field("Model name", model, "Training a name again adds a version."),
+  );
+  const reasons = inspection.columns.map(({ reason }) => reason);
+  const general = inspection.warnings.filter(({ message }) => !reasons.includes(message));
   const size = `${count(inspection.rows, "row")} and ${count(names.length, "column")}.`;
   const form = actionForm(
     result,
     train,
-    card("Columns", size, warnings(inspection.warnings), columns.element),
+    card("Columns", size, warnings(general), columns.element),
     card(
       "Training",
       null,
@@ -117,15 +176,25 @@ function point(input) {
 
 /** The new version's summary, or nothing if the job was cancelled. */
 async function runJob(request, progress) {
-  const [bar, state] = [h("progress", { "aria-label": "Training" }), h("span.muted", "Sending the file")];
+  const [bar, state] = [
+    h("progress", { "aria-label": "Training" }),
+    h("span.muted", "Sending the file"),
+  ];
   fill(progress, bar, state).hidden = false;
   let job = await ask({ ...request, headers: { Prefer: "respond-async" } });
   const path = `jobs/${job.id}`;
   let cancelling = false;
-  progress.append(h("button.small", { type: "button", onclick: () => (cancelling = true) }, "Cancel"));
+  progress.append(
+    h("button.small", { type: "button", onclick: () => (cancelling = true) }, "Cancel"),
+  );
   while (job.state === "queued" || job.state === "running") {
     bar.value = job.progress;
-    fill(state, job.state === "queued" ? "Waiting for its turn" : percent(Math.round(job.progress * 100) / 100));
+    fill(
+      state,
+      job.state === "queued"
+        ? "Waiting for its turn"
+        : percent(Math.round(job.progress * 100) / 100),
+    );
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     // A job that has just ended cannot be cancelled, and its state then says how it ended.
     if (cancelling) await send({ path, method: "DELETE" }).catch(() => {});

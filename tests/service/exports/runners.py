@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from service.exports import export
 
+_EPOCH = datetime(1970, 1, 1)
+
 
 def typed_columns(model, inputs):
     """The inputs as a user's table would hold them, in every spelling, and some never seen."""
@@ -30,7 +32,7 @@ def _cell(feature, value, row):
     if feature.kind == "categorical":
         ways = [feature.levels[int(value)], *(feature.spellings and feature.spellings[int(value)])]
         return ways[row % len(ways)] if isinstance(ways[0], str) else ways[0]
-    return datetime(1970, 1, 1) + timedelta(seconds=value) if feature.kind == "date" else value
+    return _EPOCH + timedelta(seconds=value) if feature.kind == "date" else value
 
 
 class Database:
@@ -75,38 +77,48 @@ class Database:
     def score(self, model, **options):
         return self.query(export(model, "sql", dialect=self.dialect, **options).content.decode())
 
-    def predict(self, model, inputs):
-        columns = typed_columns(model, inputs)
+    def run(self, exported, columns):
+        """The predictions, leaves and probabilities."""
         self.load(columns)
-        result = self.score(model)
+        result = self.query(exported.decode())
         assert [name for name, _ in result[: len(columns)]] == list(columns)
         prediction, leaf, *probabilities = (cells for _, cells in result[len(columns) :])
         return prediction, leaf, np.transpose(probabilities)
 
 
 class Runtime:
-    def session(self, model):
+    dialect = None
+
+    def run(self, exported, columns):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(export(model, "onnx").content, options)
-
-    def predict(self, model, inputs):
-        session, columns = self.session(model), typed_columns(model, inputs)
-        numbers = dict(zip(columns, inputs, strict=True))
-        feed = {}
+        session, feed = onnxruntime.InferenceSession(exported, options), {}
         for wanted in session.get_inputs():
+            kind, cells = columns[wanted.name]
             if wanted.type == "tensor(string)":
-                texts = ["" if cell is None else str(cell) for cell in columns[wanted.name][1]]
-                feed[wanted.name] = np.array(texts, object).reshape(-1, 1)
+                array = np.array(["" if cell is None else str(cell) for cell in cells], object)
+            elif kind is datetime:
+                array = np.array(
+                    [cell and (cell - _EPOCH).total_seconds() for cell in cells], float
+                )
             else:
-                feed[wanted.name] = numbers[wanted.name].reshape(-1, 1)
+                array = np.array(cells, float)
+            feed[wanted.name] = array.reshape(-1, 1)
         prediction, *probabilities, leaf = session.run(None, feed)
         return prediction.tolist(), leaf.tolist(), *(probabilities or [None])
 
 
+def options_for(runner):
+    return {"format": "sql", "dialect": runner.dialect} if runner.dialect else {"format": "onnx"}
+
+
+def answers(runner, model, inputs):
+    return runner.run(export(model, **options_for(runner)).content, typed_columns(model, inputs))
+
+
 def assert_same_answers(runner, model, inputs):
     expected = model.predict(inputs)
-    prediction, leaf, probabilities = runner.predict(model, inputs)
+    prediction, leaf, probabilities = answers(runner, model, inputs)
     assert leaf == expected.nodes.tolist()
     if model.target.classes:
         np.testing.assert_allclose(probabilities, expected.outputs, rtol=1e-12, atol=1e-15)

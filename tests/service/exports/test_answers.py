@@ -8,7 +8,7 @@ import pytest
 from core.problems import InputError
 from core.table import Feature, Target
 from tests.random_models import FEATURES, KINDS, random_inputs, random_model, stump
-from tests.service.exports.runners import assert_same_answers
+from tests.service.exports.runners import answers, assert_same_answers
 
 X = Feature("x", "numeric", range=(-3, 3))
 PLAIN = {"classes": False, "formulas": False, "blends": False}
@@ -29,7 +29,7 @@ def test_a_row_on_the_threshold_goes_left_and_its_neighbour_right(runner, thresh
     inputs = np.array(
         [[np.nextafter(threshold, -np.inf), threshold, np.nextafter(threshold, 2e308)]]
     )
-    prediction, _, _ = runner.predict(stump(X, threshold, (threshold, 1.0)), inputs)
+    prediction, _, _ = answers(runner, stump(X, threshold, (threshold, 1.0)), inputs)
     assert prediction == [threshold, threshold, 1.0]
 
 
@@ -56,7 +56,7 @@ def test_deep_blending_is_exact_up_to_where_it_is_refused(runner, classes):
             assert "format=onnx" in str(error)
             refusals.append(leaves)
     expected = {"sqlite": [50, 299, 302], "postgresql": [302], "duckdb": [302]}
-    assert refusals == expected.get(getattr(runner, "dialect", None), [])
+    assert refusals == expected.get(runner.dialect, [])
 
 
 @pytest.mark.parametrize(("blends", "levels"), [(False, 1200), (True, 150)])
