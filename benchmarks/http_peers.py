@@ -46,10 +46,10 @@ def _parse() -> str:
     return ""
 
 
-def bare_flask(folder: Path):
-    """Flask under the same gunicorn worker as ours, doing nothing or only parsing."""
+def bare_flask(folder: Path, worker: str = "service.worker.Worker"):
+    """Flask doing nothing or only parsing; by default under the same gunicorn worker as ours."""
     port = free_port()
-    flags = f"-b 127.0.0.1:{port} -w {WORKERS} -k gthread --threads 8 --no-control-socket"
+    flags = f"-b 127.0.0.1:{port} -w {WORKERS} -k {worker} --threads 42 --no-control-socket"
     command = [sys.executable, "-m", "gunicorn", *flags.split(), "--preload", "--chdir", ROOT]
     return _serving([*command, f"{__name__}:bare_app"], folder, port, "/empty", b"")
 

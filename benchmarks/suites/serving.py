@@ -147,13 +147,18 @@ def bench_train() -> Iterator[Result]:
 
 
 def bench_row() -> Iterator[Result]:
-    with _trained_server() as (server, folder), http_peers.bare_flask(folder) as bare:
+    with (
+        _trained_server() as (server, folder),
+        http_peers.bare_flask(folder, "gthread") as stock,
+        http_peers.bare_flask(folder) as tuned,
+    ):
         row, predict = _one_row(server)
         infer = Request(f"{server.url}/v2/models/m/infer", *_tensor(row))
-        empty = predict._replace(url=f"{bare}/empty")
-        ours, v2, theirs = _best_rates([predict, infer, empty], 16, folder)
-    yield Result("one row to /predict", "an empty Flask route", ours, theirs, "requests/s", 0.85)
-    yield Result("one row to /v2", "an empty Flask route", v2, theirs, "requests/s")
+        empties = [predict._replace(url=f"{url}/empty") for url in (stock, tuned)]
+        ours, v2, empty, quicker = _best_rates([predict, infer, *empties], 16, folder)
+    yield Result("one row to /predict", "an empty Flask route", ours, empty, "requests/s", 0.85)
+    yield Result("one row to /predict", "the same, under our worker", ours, quicker, "requests/s")
+    yield Result("one row to /v2", "an empty Flask route", v2, empty, "requests/s")
 
 
 def bench_row_peers() -> Iterator[Result]:

@@ -14,6 +14,7 @@ from schemas.reading import take_reading_options
 from schemas.report import dump_warnings
 from service.operations.loading import Served
 from service.operations.prediction import predicted_values
+from service.operations.samples import check_room
 from service.readers import Cells, EncodedSample, Limits, encode_sample, read_cells
 
 _MOST_POINTS = 2000
@@ -22,26 +23,26 @@ _MOST_POINTS = 2000
 def evaluate(served: Served, request: dict[str, Any], limits: Limits) -> dict[str, Any]:
     document = served.model.document
     cells = read_cells(request["data"], take_reading_options(request), limits, document.reading)
-    sample, new_classes, warnings = _encode(cells, document, request.get("weight"))
+    sample, new_classes, warnings = _encode(cells, document, request.get("weight"), limits)
     result = evaluation.evaluate(document.model, sample, new_classes)
-    return {
+    reply = {
         "model": served.name,
         "version": served.version,
         "rows": len(sample.targets),
         "metrics": result.metrics,
         "baseline": result.baseline,
-        **(
-            {"points": _points(document.model, sample, new_classes)}
-            if request.get("points")
-            else {}
-        ),
         "warnings": dump_warnings(warnings, result.warnings),
     }
+    if request.get("points"):
+        reply["points"] = _points(document.model, sample, new_classes)
+    return reply
 
 
 def compare(rivals: Sequence[Served], request: dict[str, Any], limits: Limits) -> dict[str, Any]:
     _check_comparable(rivals)
     options = take_reading_options(request)
+    models = [rival.model.model for rival in rivals]
+    per_row = sum(len(model.used_features) + model.tree.value.shape[1] for model in models)
     entries, cells, reading = [], None, None
     warnings: list[Notice] = []
     for rival in rivals:
@@ -49,7 +50,8 @@ def compare(rivals: Sequence[Served], request: dict[str, Any], limits: Limits) -
         if cells is None or document.reading != reading:
             reading = document.reading
             cells = read_cells(request["data"], options, limits, reading)
-        sample, new_classes, notices = _encode(cells, document, request.get("weight"))
+            check_room(cells.rows, per_row, limits)
+        sample, new_classes, notices = _encode(cells, document, request.get("weight"), limits)
         entries.append((document.model, sample, new_classes))
         warnings += notices
     if len({len(sample.targets) for _, sample, _ in entries}) > 1:
@@ -77,15 +79,17 @@ def compare(rivals: Sequence[Served], request: dict[str, Any], limits: Limits) -
     }
 
 
-def _encode(cells: Cells, document: Document, weight: str | None) -> EncodedSample:
-    model = document.model
+def _encode(cells: Cells, document: Document, weight: str | None, limits: Limits) -> EncodedSample:
+    model, used = document.model, document.model.used_features
+    check_room(cells.rows, len(model.target.classes), limits)
     return encode_sample(
         cells,
         model.features,
         model.target,
         document.reading,
-        used=model.used_features,
+        used=used,
         weight=weight,
+        limits=limits,
     )
 
 

@@ -9,6 +9,7 @@ from schemas.reading import ReadingOptions, take_reading_options
 from schemas.report import dump_warnings
 from service.explanations import explain
 from service.operations.loading import Served
+from service.operations.samples import check_room
 from service.readers import Cells, Encoded, Limits, kept_columns, read_cells
 from service.readers.arrow import pa
 from service.replies import prediction_table
@@ -92,6 +93,7 @@ def predict(served: Served, question: Question, row: Any, data: Any, limits: Lim
     if row is None:
         is_read = isinstance(data, Cells)
         cells = data if is_read else read_cells(data, question.reading, limits, document.reading)
+        check_room(cells.rows, _cells_per_row(document.model, question), limits)
         encoded = encoder.table(cells, question.strict)
     else:
         encoded = encoder.row(row, question.reading, question.strict)
@@ -100,6 +102,13 @@ def predict(served: Served, question: Question, row: Any, data: Any, limits: Lim
     kept = kept_columns(cells, question.keep) if question.keep else {}
     predictions = document.model.predict(encoded.inputs)
     return Answer(served, question, encoded, predictions, kept, row is not None)
+
+
+def _cells_per_row(model: Model, question: Question) -> int:
+    """Roughly the memory of one row's answer, in cells. Python's objects take many each."""
+    classes = len(model.target.classes)
+    cells = classes * (10 if question.probabilities else 1)
+    return cells + (20 * (5 + len(model.used_features)) + 10 * classes if question.explain else 0)
 
 
 def predicted_values(model: Model, predictions: Predictions) -> list[Any]:

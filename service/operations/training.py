@@ -18,7 +18,7 @@ from schemas.report import dump_warnings
 from schemas.requests import TABLES, TrainRequestSchema
 from service.jobs.submission import Submission
 from service.operations.loading import draft
-from service.operations.validation import validation_sample
+from service.operations.samples import check_room, validation_sample
 from service.readers import Limits, Roles, preview, read_cells, training_table
 from service.store import Draft
 
@@ -45,31 +45,29 @@ def train_submission(
     submission: Submission, limits: Limits, progress: Callable[[float], None]
 ) -> Draft:
     request = base.load(_REQUEST, submission.options | submission.parts)
-    options, roles = learner_options(request), column_roles(request)
-    reading_options = take_reading_options(request)
-    read = training_table(
-        read_cells(request.pop("data"), reading_options, limits),
-        Roles(
-            request["target"], **{role: names for role, names in roles.items() if names is not None}
-        ),
+    options, reading_options = learner_options(request), take_reading_options(request)
+    named = {role: names for role, names in column_roles(request).items() if names is not None}
+    table, reading, columns, warnings = training_table(
+        read_cells(request["data"], reading_options, limits),
+        Roles(request["target"], **named),
         limits,
         options.task or _ONLY_TASK.get(options.algorithm),
     )
-    dataset = prepare(read.table, options)
-    roles |= {column.role: column.name for column in read.columns if column.role in roles}
-    validation, warnings = None, read.warnings
+    dataset, digest = prepare(table, options), data_digest(table)
+    del table  # The dataset has its own copy, and training needs the room.
+    check_room(dataset.rows, len(dataset.target.classes), limits)
+    roles = column_roles(request)
+    roles |= {column.role: column.name for column in columns if column.role in roles}
+    validation = None
     if "validation" in request:
-        cells = read_cells(
-            request["validation"], reading_options, limits, read.reading, "validation"
-        )
+        cells = read_cells(request["validation"], reading_options, limits, reading, "validation")
         validation, more = validation_sample(
-            cells, dataset.features, dataset.target, read.reading, roles["weight"]
+            cells, dataset.features, dataset.target, reading, roles["weight"], limits
         )
         warnings += more
     model, report = train(dataset, options, validation, progress)
     report = replace(report, warnings=warnings + report.warnings)
-    document = Document(model, report, data_digest(read.table), read.reading, read.columns, roles)
-    return draft(document, request)
+    return draft(Document(model, report, digest, reading, columns, roles), request)
 
 
 def inspect(request: dict[str, Any], limits: Limits) -> dict[str, Any]:

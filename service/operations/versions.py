@@ -8,7 +8,7 @@ from core.training import prune_further
 from schemas.document import from_json
 from schemas.reading import take_reading_options
 from service.operations.loading import Served, draft
-from service.operations.validation import validation_sample
+from service.operations.samples import validation_sample
 from service.readers import Limits, read_cells
 from service.store import Draft
 
@@ -25,8 +25,10 @@ def prune(served: Served, request: dict[str, Any], limits: Limits) -> Draft:
     if "validation" in request:
         options, reading = take_reading_options(request), document.reading
         cells = read_cells(request["validation"], options, limits, reading, "validation")
+        # An inner node may become a leaf, so its formula's features are needed too.
+        used = sorted({*model.used_features, *model.tree.formulas.feature.tolist()})
         validation, warnings = validation_sample(
-            cells, model.features, model.target, reading, document.roles["weight"]
+            cells, model.features, model.target, reading, document.roles["weight"], limits, used
         )
     pruned, report = prune_further(
         document.trained,
@@ -35,9 +37,8 @@ def prune(served: Served, request: dict[str, Any], limits: Limits) -> Draft:
         validation=validation,
     )
     report = replace(report, warnings=warnings + report.warnings)
-    return draft(
-        replace(document, model=pruned, report=report), request, pruned_from=served.version
-    )
+    document = replace(document, model=pruned, report=report)
+    return draft(document, request, pruned_from=served.version)
 
 
 def import_document(value: Any, notes: dict[str, Any]) -> Draft:

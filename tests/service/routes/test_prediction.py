@@ -156,3 +156,22 @@ def test_a_restarted_server_predicts_bit_for_bit(tmp_path):
         server.start()
         assert ask(server) == before
     assert before.startswith(b'{"model":"m","version":1,"predictions":[')
+
+
+def test_a_small_table_cannot_ask_for_a_huge_answer(client, make_client):
+    data = table(x=range(200), y=[f"c{row // 10}" for row in range(200)])
+    train(client, data, **UNPRUNED)
+    tight, roomy = make_client(max_cells=200 * 20 - 1), make_client(max_cells=200 * 21)
+    tensor = {"name": "x", "datatype": "FP64", "shape": [200], "data": list(range(200))}
+    replies = [
+        post(tight, "/train", data=data, target="y"),
+        post(tight, "/predict", data=data),
+        post(tight, "/evaluate", data=data),
+        tight.post("/models/m/versions/1/prune", json={"validation": data}),
+        tight.post("/v2/models/m/infer", json={"inputs": [tensor]}),
+        post(roomy, "/predict", data=data, probabilities=True),
+        post(roomy, "/predict", data=data, explain=True),
+        roomy.post("/compare?models=m&models=m", json=data),
+    ]
+    assert {(r.status_code, "TREESERVE_MAX_CELLS" in r.text) for r in replies} == {(413, True)}
+    assert len(predict(roomy, data=data)["predictions"]) == 200

@@ -34,7 +34,7 @@ def test_pruning_further_makes_a_new_version(client, request_):
     train(client, STEPS, **UNPRUNED)
     summary = answer(client.post(PRUNE, **request_), 201)
     assert (summary["version"], summary["pruned_from"]) == (2, 1)
-    assert summary["leaves"] in (2, 3) if "3}" in str(request_) else summary["leaves"] == 2
+    assert predict(client, data=STEPS)["predictions"] == [1, 1, 11, 11]
     assert predict(client, data=STEPS, version=1)["predictions"] == [0, 2, 10, 12]
 
 
@@ -82,3 +82,16 @@ def test_exports_are_served_as_files(client):
     assert "m-1.sql" in reply.headers["Content-Disposition"]
     assert "rules" in refusal(client.get(f"{url}?format=pmml"))["detail"]
     assert "dialect" in refusal(client.get(f"{url}?format=dot&dialect=duckdb"))["errors"]
+
+
+def test_pruning_reads_a_feature_that_only_an_inner_formula_uses(client):
+    train(client, table(x=[1, 2, 3, 4], z=[1, 2, 1, 2], y=[0.5, 0.5, 9, 9]), **UNPRUNED)
+    edited, rules = document(client), {"input_bounds": {}, "output_bounds": [None, None]}
+    edited["formula_rules"] = rules | {"link": "identity"}
+    for node in edited["nodes"]:
+        terms = [{"feature": "z", "slope": 50, "stand_in": 0}] if "split" in node else []
+        node["formulas"] = [{"intercept": node["value"], "terms": terms}]
+    answer(client.post("/models/m/versions", json=edited), 201)
+    validation = table(x=[1, 4], z=[2, 2], y=[4.75, 4.75])
+    reply = client.post("/models/m/versions/2/prune", json={"validation": validation})
+    assert answer(reply, 201)["leaves"] == 2
