@@ -15,7 +15,7 @@ from service.readers.arrow import matches, pa, pc
 from service.readers.categories import MISSING, Matcher
 from service.readers.cells import Cells, as_text
 from service.readers.errors import quoted
-from service.readers.missing import USUAL, missing_in
+from service.readers.missing import missing_in
 from service.readers.texts import Distinct, Parsed
 
 PLAIN_TEXT = ("text", "xlsx")
@@ -24,7 +24,10 @@ PLAIN_TEXT = ("text", "xlsx")
 _UNTRAINED, _UNTRAINED_COLUMN = Reading(), Notation()
 _WITH_POINT = Notation(".")
 _INFINITY = r"[-+]?(?i:inf|infinity|∞)"
-_MAY_BE_FIGURE = rf"(?s).*\d.*|{_INFINITY}"
+# A cheap test that spares most categories the costly ones.
+_MAY_BE_FIGURE = (
+    rf"(?s)\d.*|(?:[^A-Za-z]|{numbers.CURRENCY}|(?i:{dates.OPENING_WORDS})).*\d.*|{_INFINITY}"
+)
 
 
 class Figures(NamedTuple):
@@ -84,10 +87,9 @@ class ColumnReader:
             return Figures("numeric", np.asarray(typed))
         if not self._is_all_text or self.cells.options.decimal == ",":
             return None
-        values = numbers.plain_numbers(texts)
-        if values is None and self.missing.usual:
-            marked = pc.is_in(texts, pa.array(USUAL, texts.type))
-            values = numbers.plain_numbers(pc.if_else(marked, pa.scalar(None, texts.type), texts))
+        values = None if self.missing.stated else numbers.plain_numbers(texts)
+        if values is None and (markers := self.missing.exact):
+            values = numbers.plain_numbers(texts, markers)
         if values is None:
             return None
         if not numbers.mark_shown(texts):

@@ -18,9 +18,11 @@ _MONTHS = {"sept": 9} | {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3])
 }
+_WEEKDAYS = "mon|tue|wed|thu|fri|sat|sun"
+OPENING_WORDS = "|".join([_WEEKDAYS, *(name[:3] for name in _MONTH_NAMES.split())])
 _PART = r"\d{1,4}|[a-z]{3,9}"
 _PARTS = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"^(?:(?:{_WEEKDAYS})[a-z]*,? )?"
     rf"(?P<first>{_PART})(?:st|nd|rd|th)?(?P<sign>[-/年]|[.,]? ?)"
     rf"(?P<middle>{_PART})(?:st|nd|rd|th)?(?:(?:[-/月]|[.,]? ?)(?P<last>\d{{1,4}})日?)?"
     r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"

@@ -55,6 +55,8 @@ def _detect(body: bytes, trained: str | None) -> str:
 
     if b"\0" in body[:4] or body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         sample, offered = body[:_SAMPLE], _UNICODE
+    elif body.startswith(codecs.BOM_UTF8):
+        return "utf-8"
     elif trained and "utf" not in trained:
         return trained
     else:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 import numpy as np
@@ -20,7 +20,7 @@ from service.readers.limits import MIB, Limits
 
 _SAMPLE = MIB // 4
 _LONGEST_LINE = 4 * MIB
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
+_LINE = re.compile(rb"(?!\Z)[^\r\n]{0,%d}(?:\r\n?|\n)?" % (_LONGEST_LINE + 1))
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;]*[\r\n]')
 
@@ -37,7 +37,7 @@ def read_delimited(
     dialect = find_dialect("".join(decoded), stated, known)
     opening = list(islice(dialect.rows(decoded), OPENING_ROWS))
     rows = [row for row, _ in opening]
-    limits.check_shape(0, min(map(len, filter(None, rows[-2:])), default=0))
+    limits.check_shape(0, max(map(len, rows), default=0))
     names, start = find_layout(rows, options.header, known)
     skipped = opening[start - 1][1] if start else 0
     if start and _has_row_names(names, rows[start:], decoded[skipped:], dialect):
@@ -75,15 +75,20 @@ def _too_long() -> TooLargeError:
     return TooLargeError(f"A row is over {_LONGEST_LINE // MIB} MiB long. Check the line ends.")
 
 
-def _opening_lines(text: bytes) -> list[bytes]:
-    lines: list[bytes] = []
-    at = 0
-    while at < len(text) and (at < _SAMPLE or len(lines) < 3) and len(lines) < 2 * OPENING_ROWS:
-        line = _LINE.match(text, at, at + _LONGEST_LINE + 1)
-        if line is None or len(line[0]) > _LONGEST_LINE:
+def _lines(text: bytes | memoryview) -> Iterator[bytes]:
+    for line in _LINE.finditer(text):
+        if len(line[0]) > _LONGEST_LINE:
             raise _too_long()
-        lines.append(line[0])
-        at = line.end()
+        yield line[0]
+
+
+def _opening_lines(text: bytes) -> list[bytes]:
+    lines, size = [], 0
+    for line in islice(_lines(text), 2 * OPENING_ROWS):
+        lines.append(line)
+        size += len(line)
+        if size > _SAMPLE and len(lines) > 2:
+            break
     return lines
 
 
@@ -162,8 +167,7 @@ def _evened(body: memoryview, dialect: Dialect, width: int, skipped: int) -> mem
     evened = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     write, line = csv.writer(evened).writerow, skipped + 1
     try:
-        source = io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="")
-        for row, lines_read in dialect.rows(source, strict=True):
+        for row, lines_read in dialect.rows(map(bytes.decode, _lines(body)), strict=True):
             if len(row) != width:
                 _check_length(row, width, line, dialect)
                 row = row[:width] + [""] * (width - len(row))

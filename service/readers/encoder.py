@@ -1,6 +1,5 @@
 """From rows to the matrix that a model predicts from."""
 
-import sys
 from math import isfinite, nan
 from typing import Any, NamedTuple
 
@@ -19,8 +18,6 @@ from service.readers.inputs import Inputs, gap_notice, range_notice, unseen_noti
 from service.readers.limits import Limits
 from service.readers.missing import missing_in
 
-# One row was bounded as JSON already.
-_ONE_ROW = Limits(max_columns=sys.maxsize)
 _ABSENT = object()
 _NO_NUMBER = (1.0, 0.0)
 
@@ -42,6 +39,7 @@ class Encoder:
             )
             for index in model.used_features
         }
+        self._row_limits = Limits(max_columns=len(self._inputs.known) + Limits.max_columns)
         self._steps = [
             (index, model.features[index].name, *self._unremarkable_range(index))
             for index in model.used_features
@@ -67,7 +65,8 @@ class Encoder:
                     break
             else:
                 return _encoded(np.array(values, np.float64).reshape(-1, 1), notices, strict, "row")
-        return self.table(read_cells([row], options, _ONE_ROW, self._inputs.reading, "row"), strict)
+        cells = read_cells([row], options, self._row_limits, self._inputs.reading, "row")
+        return self.table(cells, strict)
 
     def _unremarkable_range(self, index: int) -> tuple[float, float]:
         """The numbers that a feature takes just as they are."""

@@ -14,7 +14,7 @@ from service.readers import dates
 from service.readers.arrow import matches, pa, pc
 from service.readers.categories import merge_spellings
 from service.readers.cells import EXACT, as_text
-from service.readers.columns import ColumnReader, Figures
+from service.readers.columns import PLAIN_TEXT, ColumnReader, Figures
 from service.readers.errors import quoted
 from service.readers.missing import as_number
 from service.readers.names import clean
@@ -23,6 +23,7 @@ from service.readers.numbers import CODE
 _AS_CATEGORIES = ", or name the column in `categorical`"
 _FEW_STRAYS, _FEW_STRAYS_SHARE = 3, 0.1
 _FEW_VALUES = 10
+_SERIAL_DATES = 36_526, 49_310  # The years 2000 to 2034.
 
 
 class Typed(NamedTuple):
@@ -49,7 +50,8 @@ class ColumnTyper(ColumnReader):
 
     def infer(self) -> Typed:
         if self.figures:
-            return self._accepted(self.figures, _AS_CATEGORIES)
+            typed = self._accepted(self.figures, _AS_CATEGORIES)
+            return typed._replace(notice=self._serial_dates(typed.column.values))
         return self.as_categories()._replace(notice=self._mixture())
 
     def as_numbers(self) -> Typed:
@@ -155,6 +157,21 @@ class ColumnTyper(ColumnReader):
             texts = figures.distinct.trimmed
         texts = texts.filter(pc.starts_with(texts, "0"))
         return bool(len(texts) and matches(texts, CODE).any())
+
+    def _serial_dates(self, values: Floats) -> Notice | None:
+        """A warning for what may be dates that lost their format in a spreadsheet."""
+        low, high = _SERIAL_DATES
+        if self.cells.format not in PLAIN_TEXT or any(
+            ((part < low) | (part > high)).any() for part in (values[:100], values)
+        ):
+            return None
+        if not _is_whole(values) or len(np.unique(values)) <= _FEW_VALUES:
+            return None
+        message = (
+            f"Column {quoted(self.name)} was read as numbers, but they resemble a spreadsheet's "
+            "day numbers. If they are dates, format them as dates and save again."
+        )
+        return Notice("possible_dates", message, self.name)
 
     def _mixture(self) -> Notice | None:
         """A warning for a column with too many texts to be numbers, but more numbers still."""

@@ -111,10 +111,11 @@ class Inputs:
 
 def _refuse_near_misses(names: Names, name: str) -> None:
     """A mistyped key in one row would otherwise pass for a missing value."""
-    suspects = set(near_misses(name, (other for other in names.free if other != name)))
-    if not suspects:
+    records = names.cells.records or ()
+    if all(name in record for record in records):
         return
-    for row, record in enumerate(names.cells.records or ()):
+    suspects = set(near_misses(name, (other for other in names.free if other != name)))
+    for row, record in enumerate(records if suspects else ()):
         if name not in record:
             keys = set(map(clean, record))
             if name not in keys and (mistyped := keys & suspects):

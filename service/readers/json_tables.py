@@ -66,6 +66,8 @@ def cells_from_json(value: Any, limits: Limits) -> Cells:
         return _from_records(value, limits)
     if isinstance(value, dict) and value.keys() == {"columns", "rows"}:
         return _from_lists(value["columns"], value["rows"], limits)
+    if isinstance(value, dict) and value.keys() - {"index"} == {"columns", "data"}:
+        return _from_lists(value["columns"], value["data"], limits)  # As pandas writes them.
     raise InputError(f"A table in JSON must be {_SHAPES}.")
 
 

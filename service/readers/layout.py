@@ -18,6 +18,7 @@ OPENING_ROWS = 100
 """How many rows are looked at."""
 
 _FIGURE = re.compile(r"[-+(]?[$€£]? ?[.,]?\d[-+\d.,:/ eETZ]*[%€)]?")
+_RULE = re.compile(r"(?=.*---)[-:+]{6,}")  # Under the header, as Markdown and psql draw it.
 _COMMENT = ("#", "//", "%")
 
 
@@ -45,9 +46,8 @@ def find_layout(opening: Rows, header: bool | None, known: Collection[str]) -> L
                 "set `header=false` to call the columns 1, 2, and so on. If these are the names, "
                 "set `header=true`."
             )
-    names = [clean(name) for name in rows[at]]
-    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
-    return Layout(names, at + 1)
+    is_ruled = any(_RULE.fullmatch("".join(row)) for row in rows[at + 1 : at + 2])
+    return Layout([clean(name) for name in rows[at]], at + 1 + is_ruled)
 
 
 def is_figure(cell: str) -> bool:
@@ -91,7 +91,7 @@ def _likeliest_header(rows: Rows) -> int:
         unnamed_index = len(row) > 1 and not row[0] and bool(row[1]) and 0 in uses
         width = sum(map(bool, row)) + unnamed_index
         if _names_figures(row, figures) or not any(map(is_figure, row)):
-            if width > best_width:
+            if width > best_width and (best_width < 2 or not _looks_like_data(row, below)):
                 best, best_width = at, width
         elif width >= wide and best_width < 2 and not _names_follow(below, wide):
             return at

@@ -27,6 +27,10 @@ class Missing:
         return self.usual and text in USUAL
 
     @property
+    def exact(self) -> frozenset[str]:
+        return self.stated | USUAL if self.usual else self.stated
+
+    @property
     def among_numbers(self) -> list[str]:
         """In lower case."""
         usual = USUAL_IN_NUMBERS if self.usual else {"nan"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -26,30 +26,37 @@ _DIGITS = {
     ",": rf"(?:\d+|{_LEAD}(?:\.\d{{3}})+|{_SPACED})(?:,\d+)?|,\d+",
 }
 _FITS = {mark: re.compile(digits, re.ASCII).fullmatch for mark, digits in _DIGITS.items()}
-_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
 _LETTER = r"[A-Za-z\x{b0}-\x{1fff}\x{2100}-\x{d7ff}]"  # Roughly: \pL takes milliseconds to compile.
 _PARTS = (
-    rf"^(?P<open>\(?)(?P<sign>[-+−]?)(?:(?P<before>{_CURRENCY}){_SPACE}*)?(?P<late_sign>[-−]?)"
+    rf"^(?P<open>\(?)(?P<sign>[-+−]?)(?:(?P<before>{CURRENCY}){_SPACE}*)?(?P<late_sign>[-−]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*)(?P<exponent>(?:[eE][-+]?\d+)?)"
-    rf"{_SPACE}*(?P<after>%|{_CURRENCY}|{_LETTER}(?:{_LETTER}|/)*)?(?P<close>\)?)$"
+    rf"{_SPACE}*(?P<after>%|{CURRENCY}|{_LETTER}(?:{_LETTER}|/)*)?(?P<close>\)?)$"
 )
 _POINT_CURRENCIES = {"$", "£", "¥", "₹"}
 _FEWEST_WITH_UNIT = 11
 """Fewer distinct values than this, such as `36 months` and `60 months`, are categories."""
-_HEAD = 32
+_HEAD, _TRIAL = 32, 500
 # On a short column, pc.cast spends most of its time making these.
 _CAST, _TO_FLOAT = pc.get_function("cast"), pc.CastOptions.safe(pa.float64())
 
 
-def plain_numbers(texts: pa.ChunkedArray) -> Floats | None:
-    """The column's values if all are written as a program would, and otherwise None."""
+def plain_numbers(texts: pa.ChunkedArray, markers: Collection[str] = ()) -> Floats | None:
+    """The column's values if all but the `markers` are written as a program would."""
+
+    def cast(part: pa.ChunkedArray) -> Floats:
+        if markers:
+            marked = pc.is_in(part, pa.array(markers, part.type))
+            part = pc.if_else(marked, pa.scalar(None, part.type), part)
+        values: Floats = _CAST.call([part], _TO_FLOAT).to_numpy()
+        return values
+
     try:
-        if len(texts) > 1000:
-            _CAST.call([texts[:_HEAD]], _TO_FLOAT)  # A cast that fails does not stop early.
-        values: Floats = _CAST.call([texts], _TO_FLOAT).to_numpy()
+        if len(texts) > _TRIAL:
+            cast(texts[:_TRIAL])  # A cast that fails does not stop early.
+        return cast(texts)
     except pa.ArrowInvalid:
         return None
-    return values
 
 
 def mark_shown(texts: pa.ChunkedArray) -> str | None:
@@ -121,7 +128,8 @@ def parse_numbers(
     usable &= has["open"].astype(int) + has["sign"] + has["late_sign"] <= 1
 
     fits = {mark: usable & matches(part["digits"], digits) for mark, digits in _DIGITS.items()}
-    either = fits["."] & fits[","] & matches(part["digits"], ".*[.,].*")
+    marked = matches(part["digits"], ".*[.,].*")
+    either = fits["."] & fits[","] & marked
     lead = int(fits["."].sum()) - int(fits[","].sum())
     mark = stated or ("." if lead > 0 else "," if lead < 0 else None)
     doubtful = None
@@ -129,7 +137,7 @@ def parse_numbers(
         has_commas = (either & matches(part["digits"], ".*,.*")).any()
         mark = settle() or ("." if not has_commas or unit in _POINT_CURRENCIES else None)
         doubtful = None if mark in fits else either
-    mark = mark if mark in fits else None
+    mark = mark if mark in fits and (usable & marked).any() else None
 
     read = fits[mark or "."]
     digits = pc.replace_substring_regex(part["digits"], rf"[^\d{mark or '.'}]", "")
@@ -154,7 +162,7 @@ def _unit(
     unit, count = Counter(units.filter(pa.array(~bare)).to_pylist()).most_common(1)[0]
     unit = (trained and trained.unit) or unit
     with_unit = flags(pc.equal(units, unit))
-    is_currency = matches(pa.array([unit]), _CURRENCY)[0]
+    is_currency = matches(pa.array([unit]), CURRENCY)[0]
     if is_currency or (trained and unit in (trained.unit, "%")):
         return unit, bare | with_unit
     # Beside 12% or 12k, a bare 12 may or may not be on the same scale.

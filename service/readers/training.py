@@ -43,7 +43,7 @@ def training_table(
     _check_classes(special["target"].column, task, limits)
     features, reasons = _features(cells, cast, named=bool(roles.features))
 
-    typed = {cast.special[role]: each for role, each in special.items()} | features
+    typed = _without_blank_rows({cast.special[role]: special[role] for role in special} | features)
     role_at = {at: role for role, at in cast.special.items()}
     reports, warnings = [], list(cells.notices)
     for at, header in enumerate(cells.names):
@@ -58,9 +58,8 @@ def training_table(
             reports.append(ColumnReport(name, None, "left_out", reason=reasons[at]))
             warnings.append(left_out(name, reasons[at]))
 
-    columns = _without_blank_rows([each.column for each in (*special.values(), *features.values())])
-    by_role = dict(zip(map(str, special), columns, strict=False))
-    table = Table(tuple(columns[len(special) :]), **by_role)
+    by_role = {str(role): typed[at].column for role, at in cast.special.items()}
+    table = Table(tuple(typed[at].column for at in features), **by_role)
     return TrainingTable(table, reading_of(cells, typed), tuple(reports), tuple(warnings))
 
 
@@ -132,10 +131,14 @@ def _check_classes(target: Column, task: Task | None, limits: Limits) -> None:
     limits.check("max_classes", count, what, "Choose another target or `task`")
 
 
-def _without_blank_rows(columns: list[Column]) -> list[Column]:
-    blank = np.flatnonzero(np.isnan(columns[0].values))
-    for column in columns[1:]:
-        blank = blank[np.isnan(column.values[blank])]
+def _without_blank_rows(typed: dict[int, Typed]) -> dict[int, Typed]:
+    first, *others = (each.column.values for each in typed.values())
+    blank = np.flatnonzero(np.isnan(first))
+    for values in others:
+        blank = blank[np.isnan(values[blank])]
     if not len(blank):
-        return columns
-    return [replace(column, values=np.delete(column.values, blank)) for column in columns]
+        return typed
+    return {
+        at: each._replace(column=replace(each.column, values=np.delete(each.column.values, blank)))
+        for at, each in typed.items()
+    }

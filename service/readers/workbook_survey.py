@@ -20,7 +20,7 @@ _CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)(\d+)["'](?!(?: \w+="\w*"){0,3} ?
 _UNPLACED_CELL = re.compile(_TAG + rb"c(?:>|\s(?![^<>]{0,200}?\br\s*=))")
 _ROW = re.compile(_TAG + rb"""row\b(?:[^<>]{0,200}?\sr\s*=\s*["'](\d+))?""")
 _SHARED_TEXT = re.compile(_TAG + rb"si[\s/>]")
-_SHARED_USE = re.compile(rb"""t\s*=\s*["']s["'][^<>]*>\s*""" + _TAG + rb"v>\s*(\d{1,9})")
+_SHARED_USE = re.compile(rb"""t\s*=\s*["']s["'][^<>]{0,200}>\s*""" + _TAG + rb"v>\s*(\d{1,9})")
 _ERROR = re.compile(rb"<v>#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _STATED_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d{1,30})""")

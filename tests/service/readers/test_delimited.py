@@ -29,7 +29,7 @@ SAME = {
     "title with commas": "Homes, 2024\n" + CLEAN.replace(",", ";"),
     "metadata": "Exported by,Ann\nRows,3\nOn,2024-01-31\n\n" + CLEAN,
     "comments": "# Homes, by area, city, and price\n# 2024\n" + CLEAN,
-    "commented header": "# " + CLEAN,
+    "ruled header": CLEAN.replace(",", " | ").replace("y\n", "y\n----+------+---\n"),
     "group names": "Home,,Sale\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "fence": f"```csv\n{CLEAN}```\n",
@@ -108,6 +108,8 @@ def test_columns_are_numbered_without_a_header(text):
         ("city,2019\nUlm,5\n", {"header": True}, ["city", "2019"]),
         (",a,y\nr1,u,v\nr2,u,w\nr3,t,w\n", {}, ["", "a", "y"]),
         ('"a","y"\n"r1",1,2\n"r2",3,4\n', {}, ["", "a", "y"]),
+        ("# rooms,y\n1,2\n3,4\n", {}, ["# rooms", "y"]),
+        ("a,,y\nu,k,v\nu,k,w\nt,m,v\n", {}, ["a", "", "y"]),
         ("#,a,y\n1,u,v\n2,u,w\n", {}, ["#", "a", "y"]),
         ("% fat,y\n1,u\n2,v\n3,v\n", {}, ["% fat", "y"]),
         ("a:b\n1:2\n", {"delimiter": ":"}, ["a", "b"]),
@@ -151,7 +153,7 @@ def test_a_stated_encoding_is_followed_or_refused():
 
 
 def test_a_fault_far_into_a_large_file_is_found():
-    text = "x,y\n" + "1.25,2.5\n" * 600_000
-    assert len(read(text + "3\n").table.target.values) == 600_001
-    with pytest.raises(InputError, match=r"'oops' in row 600001 \(line 600002\)"):
+    text = "x,y\n" + ("1.25,2.5" + "0" * 80 + "\n") * 60_000
+    assert len(read(text + "3\n").table.target.values) == 60_001
+    with pytest.raises(InputError, match=r"'oops' in row 60001 \(line 60002\)"):
         read(text + "oops,1\n")

@@ -101,6 +101,7 @@ def test_json_values():
     assert columns_of(rows)["x"] == [3, 3, None, None]
     assert columns_of([{"x": 1.234, "y": 1}, {"x": "1,5", "y": 1}])["x"] == [1.234, 1.5]
     assert columns_of({"columns": ["x", "y"], "rows": [[True, 0], [False, 1]]})["x"][0] is True
+    assert columns_of({"columns": ["x", "y"], "index": [0], "data": [[1, 2]]})["x"] == [1]
     assert columns_of(b'{"x": 1, "y": 2}\n') == {"x": [1], "y": [2]}
 
 
@@ -118,10 +119,11 @@ def test_json_values():
         (b'[{"x": 1, "x": 2}]', "duplicate key"),
         (b'[{"x": 1},]', "line 1 column"),
         (b'{"x": 1}\n{"x": }\n', "on line 2"),
+        (b"[" + b'{"x": 1, "x": 2},' * 10_000 + b"{}]", "duplicate key"),
         (b"[" * 100_000, "recursion limit"),
         (b'// note\n[\n{"x": 1, "y": 2},\n{"x": 1, "y": 2}]', "JSON"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_wrong_json_is_refused(source, message):
     with pytest.raises(InputError, match=message):

@@ -70,9 +70,10 @@ def test_rows_that_each_bring_a_key_count_as_a_full_table():
         read([{f"k{row}": 1} for row in range(100)], limits=Limits(max_cells=5000))
 
 
-def test_an_endless_line_is_refused():
+@pytest.mark.parametrize("rows", [0, 300])
+def test_an_endless_line_is_refused(rows):
     with pytest.raises(TooLargeError, match="line ends"):
-        read(b"a" * (5 << 20))
+        read(b"x,y\n" * rows + b"a," * (5 << 20))
 
 
 def edited_workbook(edit):

@@ -31,6 +31,23 @@ def test_categories(cells, values):
     assert repr(read_column(cells)) == repr(values)
 
 
+def test_codes_stay_codes_under_a_stated_decimal_mark():
+    assert read_column(["007", "12"], decimal=",") == ["007", "12"]
+
+
+def test_a_marker_with_leading_zeros_is_found_among_plain_numbers():
+    assert read_column(["1.5", "000"], missing_values="000") == [1.5, None]
+
+
+def test_dates_that_lost_their_format_are_pointed_out():
+    assert [w.code for w in read(column_csv(range(45_000, 45_020))).warnings] == ["possible_dates"]
+    assert not read(column_csv(range(20_000, 60_000, 2000))).warnings
+
+
+def test_blank_rows_leave_no_trace():
+    assert read("x,y\n1,2\n,\n\n3,4\n")[1:] == read("x,y\n1,2\n3,4\n")[1:]
+
+
 def test_other_spellings_of_a_category_are_listed():
     column = read(column_csv(["Ulm", "ulm ", "Ulm", "Bonn"])).table.features[0]
     assert (column.levels, column.spellings) == (("Bonn", "Ulm"), ((), ("ulm ",)))
