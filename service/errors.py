@@ -43,20 +43,20 @@ def describe(error: BaseException) -> dict[str, Any]:
     """Any failure as RFC 9457 problem details. An unforeseen one gives nothing away."""
     match error:
         case ServiceError():
-            return _problem(error.status, str(error))
+            return problem(error.status, str(error))
         case InputError():
             errors = {error.field: [str(error)]} if error.field else None
             status = getattr(error, "status", 422)
-            return _problem(status, str(error), getattr(error, "errors", errors))
+            return problem(status, str(error), getattr(error, "errors", errors))
         case HTTPException(code=int(status), description=str(detail)):
-            return _problem(status, detail)
+            return problem(status, detail)
         case MemoryError():
-            return _problem(503, "The server ran out of memory. Send less data, or give it more.")
+            return problem(503, "The server ran out of memory. Send less data, or give it more.")
         case OSError(errno=errno.ENOSPC):
-            return _problem(503, "The server's disk is full. Free some space and try again.")
-    return _problem(500, "The server failed. Its log has the cause, under this request's id.")
+            return problem(503, "The server's disk is full. Free some space and try again.")
+    return problem(500, "The server failed. Its log has the cause, under this request's id.")
 
 
-def _problem(status: int, detail: str, errors: Any = None) -> dict[str, Any]:
-    problem = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    return problem | {"errors": errors} if errors else problem
+def problem(status: int, detail: str, errors: Any = None) -> dict[str, Any]:
+    details = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return details | {"errors": errors} if errors else details

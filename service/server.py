@@ -31,6 +31,12 @@ class _Logger(Logger):  # type: ignore[misc]
         self.loglevel = logging.WARNING
         self.error_log.propagate = True
 
+    def warning(self, message: str, *details: Any, **options: Any) -> None:
+        if message.startswith("Invalid request"):
+            # gunicorn would quote the broken header, which may be the one with the key.
+            message, details = "A request was not valid HTTP.", ()
+        super().warning(message, *details, **options)
+
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def __init__(self, app: Any, options: dict[str, Any]) -> None:

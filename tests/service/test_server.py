@@ -50,6 +50,9 @@ def test_bad_input_gets_a_4xx_and_stores_nothing(server):
     train(server, "good")
     for name in ("../x", "a/b", "", "x" * 10_000):
         assert train(server, name).status_code == 422
+    too_long = call(server, "GET", "/models/" + "x" * 10_000)
+    assert too_long.headers["Content-Type"] == "application/problem+json"
+    assert too_long.json()["status"] == 414
     rows = iter([b"x,y\n", *[b"1,2.5\n" * 10_000] * 17])
     assert status("/train?model=bad&target=y", data=rows) == 413
     assert 400 <= status("/train", data=b'{"data":' + b"[" * 100_000) < 500
@@ -81,7 +84,11 @@ def test_sigterm_lets_a_request_finish_and_the_log_keeps_no_key(tmp_path):
     )
     with Server(tmp_path, workers=1, api_key="right-key") as server:
         assert train(server, headers={"Authorization": "Bearer wrong-key"}).status_code == 401
-        connection = socket.create_connection(("127.0.0.1", server.settings["port"]), 30)
+        address = "127.0.0.1", server.settings["port"]
+        with socket.create_connection(address, 30) as broken:
+            broken.sendall(head.replace("Authorization:", "Authorization").encode())
+            assert broken.recv(12) == b"HTTP/1.1 400"
+        connection = socket.create_connection(address, 30)
         with connection, connection.makefile("rb") as reply:
             connection.sendall(head.encode())
             assert reply.readline() + reply.readline() == b"HTTP/1.1 100 Continue\r\n\r\n"
