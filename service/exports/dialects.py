@@ -103,7 +103,8 @@ class PostgreSQL(Engine):
 
     def query(self, table: str, steps: list[Columns], results: Columns) -> str:
         return (
-            f"SELECT *\nFROM {table} AS source, LATERAL (\n{self._steps(steps)}\n"
+            "SELECT * /* For a large tree, run SET jit = off first. */\n"
+            f"FROM {table} AS source, LATERAL (\n{self._steps(steps)}\n"
             f"SELECT\n{_listed(results)}\nFROM step_{len(steps)}\n) AS scored\n"
         )
 

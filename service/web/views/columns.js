@@ -14,7 +14,9 @@ const USES = [
 ];
 
 export function columnChooser({ columns, warnings }) {
-  const unclear = new Set(warnings.map(({ column }) => column));
+  const unclear = new Set(
+    warnings.filter(({ code }) => code === "unreadable_column").map(({ column }) => column),
+  );
   const rows = columns.map((column) => {
     const leftOut = column.role === "left_out" || !column.type;
     const use = select(USES, leftOut ? "ignore" : "feature", {

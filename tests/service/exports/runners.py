@@ -79,8 +79,10 @@ class Database:
 
     def run(self, exported, columns):
         """The predictions, leaves and probabilities."""
-        self.load(columns)
-        result = self.query(exported.decode())
+        rows = len(next(iter(columns.values()))[1])
+        self.load(columns := {"place": (int, list(range(rows))), **columns})
+        # PostgreSQL stores a short row wherever there is room for it.
+        result = self.query(exported.decode() + "ORDER BY 1" * (self.dialect == "postgresql"))
         assert [name for name, _ in result[: len(columns)]] == list(columns)
         prediction, leaf, *probabilities = (cells for _, cells in result[len(columns) :])
         return prediction, leaf, np.transpose(probabilities)
