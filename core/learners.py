@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from core.auto import fit_auto
 from core.dataset import Dataset
 from core.fitting import Fit, Progress, fit_classic
 from core.growing.cart import grow_cart
@@ -11,6 +12,7 @@ from core.growing.model_tree import default_leaf_rows, grow_model_tree
 from core.growing.quinlan import grow_quinlan
 from core.importances import shuffling_importances
 from core.options import Algorithm, Options, Pruning, Task
+from core.ridge import fit_ridge_tree
 from core.table import Sample
 
 
@@ -42,8 +44,10 @@ _BOTH: tuple[Task, ...] = ("regression", "classification")
 LEARNERS: dict[Algorithm, Learner] = {
     "cart": Learner(partial(fit_classic, grow_cart), _BOTH, "cost_complexity", _cart_leaf_rows),
     "model_tree": Learner(_fit_model_tree, ("regression",), "cost_complexity", default_leaf_rows),
+    "ridge_tree": Learner(fit_ridge_tree, _BOTH, None, _cart_leaf_rows, folds=5),
     "id3": Learner(partial(fit_classic, grow_quinlan), ("classification",), "none", lambda _: 1),
     "c45": Learner(
         partial(fit_classic, grow_quinlan), ("classification",), "error_based", lambda _: 2
     ),
+    "auto": Learner(fit_auto, _BOTH, None, lambda _: None, folds=5),
 }

@@ -38,7 +38,7 @@ def divide_levels(
 
     Leaves the division in `levels`, and returns its gain and the number of levels.
     """
-    count, rank = 0, -1
+    count, rank = np.int64(0), -1
     for index in range(start, end):
         position = column[index] & POSITION
         if column[index] >> 32 != rank:

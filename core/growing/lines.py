@@ -92,7 +92,7 @@ def add_multiple(target: Floats, factor: float, source: Floats) -> None:
 @subroutine
 def pick_columns(lines: Lines, weights: Floats, start: int, end: int, most: int) -> int:
     """Pick the inputs that vary, or the `most` that best follow the response. Returns the size."""
-    columns, picked, count = lines.columns, lines.picked, 1
+    columns, picked, count = lines.columns, lines.picked, np.int64(1)
     for column in range(FIRST_INPUT, len(columns)):
         picked[count] = column
         count += lines.variance[column] > 0

@@ -115,7 +115,7 @@ def _make_job(dataset: Dataset, layout: Layout, limits: Limits) -> Job:
 
 @kernel
 def _grow(job: Job, terms: Terms, drafts: Drafts, stack: Longs) -> None:
-    layout, limits, waiting, free = job.layout, job.limits, 1, 1
+    layout, limits, waiting, free = job.layout, job.limits, 1, np.int64(1)
     while waiting:
         waiting -= 1
         node = stack[waiting]
@@ -165,10 +165,11 @@ def _fit_line(job: Job, terms: Terms, draft: Draft, node: int) -> int:
     add_rows(lines.gram, size, lines.columns, lines.picked, job.weights, start, end)
     solve(lines.gram, size)
     line, intercept, magnitude = lines.gram[size - 1], draft.mean, abs(draft.mean)
+    # Rounding gives a trace of a slope to columns that have no effect.
+    trace = 1e-24 * variance + (1e-16 * draft.mean) ** 2
     for place in range(1, size - 1):
         term = terms.start[lines.picked[place] - FIRST_INPUT]
-        # Rounding gives a trace of a slope to columns that have no effect.
-        if line[place] ** 2 * lines.variance[lines.picked[place]] > 1e-24 * variance:
+        if line[place] ** 2 * lines.variance[lines.picked[place]] > trace:
             terms.coefficient[node, 0, term] = line[place]
             intercept -= line[place] * terms.mean[node, term]
             magnitude += abs(line[place] * terms.mean[node, term])

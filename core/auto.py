@@ -1,0 +1,103 @@
+"""`auto`: the learners that suit the task compete on the same folds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.arrays import Floats
+from core.dataset import Dataset
+from core.distilling import affordable_plan, grow_distilled
+from core.fitting import Fit, HeldOut, Progress
+from core.growing.ridge_tree import grow_ridge_tree
+from core.options import Algorithm, Options
+from core.report import Candidate
+from core.ridge import fit_size, lesson_of, part_of, tune
+from core.table import Sample
+from core.tree import Tree
+
+_MOST_GIVEN_UP = 0.02
+"""However noisy the scores, a simpler tree wins only within this share of the least loss."""
+_FEWEST_ROWS_TO_DISTIL = 40
+
+
+def fit_auto(dataset: Dataset, options: Options, _: Sample | None, progress: Progress) -> Fit:
+    fits = list(_contenders(dataset, options, progress))
+    if not fits[0].held_out:
+        return fits[0]
+    weights = dataset.costs[fits[0].held_out.rows]
+    losses = [_losses(dataset, fit.held_out) for fit in fits if fit.held_out]
+    means = [_mean_and_error(loss, weights)[0] for loss in losses]
+    best = int(np.argmin(means))
+
+    def is_near_best(index: int) -> bool:
+        behind, noise = _mean_and_error(losses[index] - losses[best], weights)
+        rounding = 1e-20 * float(np.var(dataset.sample.targets))
+        return behind <= min(noise, _MOST_GIVEN_UP * means[best]) + rounding
+
+    winner = min(filter(is_near_best, range(len(fits))), key=lambda at: _size(fits[at].tree))
+    # Of the two ridge trees, the summary shows the winner, or else the better.
+    shown = {fits[at].algorithm: at for at in (*np.argsort(means)[::-1].tolist(), winner)}
+    candidates = (_candidate(dataset, fits[at], losses[at], weights) for at in shown.values())
+    return replace(fits[winner], candidates=tuple(sorted(candidates, key=lambda c: c.score)))
+
+
+def _contenders(dataset: Dataset, options: Options, progress: Progress) -> Iterator[Fit]:
+    # Both of these import the table of learners, which in turn holds this one.
+    from core.defaults import resolve
+    from core.learners import LEARNERS
+
+    classic: list[Algorithm] = ["cart", "c45" if dataset.target.classes else "model_tree"]
+    slopes = int(np.sum(dataset.level_counts == 0))
+    if "model_tree" in classic and options.max_terms is not None and options.max_terms < slopes:
+        classic.remove("model_tree")
+    for index, algorithm in enumerate(classic):
+        own = resolve(replace(options, algorithm=algorithm, max_terms=None), dataset)
+        share = part_of(progress, 0.1 * index, 0.1 * (index + 1))
+        yield replace(LEARNERS[algorithm].fit(dataset, own, None, share), algorithm=algorithm)
+
+    own, lesson = resolve(replace(options, algorithm="ridge_tree"), dataset), lesson_of(dataset)
+    recipe = tune(dataset, lesson, own, part_of(progress, 0.2, 0.4))
+    grow = partial(grow_ridge_tree, dataset, lesson, recipe=recipe)
+    yield fit_size(grow, dataset, own, part_of(progress, 0.4, 0.5))
+    if dataset.rows >= _FEWEST_ROWS_TO_DISTIL and (plan := affordable_plan(dataset)):
+        recipe = recipe._replace(min_real_rows=options.min_samples_leaf or 1)
+        seed = options.seed or 0
+        grow = partial(grow_distilled, dataset, lesson, recipe=recipe, plan=plan, seed=seed)
+        yield fit_size(grow, dataset, own, part_of(progress, 0.5, 1.0))
+
+
+def _losses(dataset: Dataset, held_out: HeldOut) -> Floats:
+    """Each row's squared error, or its Brier score once class weights have tilted the odds."""
+    targets, outputs = dataset.sample.targets[held_out.rows], held_out.outputs
+    if not dataset.target.classes:
+        errors = np.nan_to_num(outputs[:, 0] - targets, nan=np.inf)
+        return np.clip(errors, -1e65, 1e65) ** 2
+    misses = outputs * dataset.class_weights
+    misses /= misses.sum(axis=1, keepdims=True)
+    misses[np.arange(len(targets)), targets.astype(np.int64)] -= 1
+    scores: Floats = np.einsum("nc,nc->n", misses, misses)
+    return scores
+
+
+def _mean_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
+    shares = weights / weights.sum()
+    mean = float(np.sum(shares * values))
+    return mean, float(np.sqrt(np.sum((shares * (values - mean)) ** 2)))
+
+
+def _size(tree: Tree) -> int:
+    """How much there is to read: the leaves and their terms."""
+    if not tree.has_formulas:
+        return tree.leaves
+    terms = np.diff(tree.formulas.term_start[:: tree.value.shape[1]])
+    return tree.leaves + int(terms[tree.is_leaf].sum())
+
+
+def _candidate(dataset: Dataset, fit: Fit, losses: Floats, weights: Floats) -> Candidate:
+    score, error = _mean_and_error(losses, weights)
+    if not dataset.target.classes:
+        score, error = score**0.5, error / (2 * score**0.5 or 1)
+    metric = "brier" if dataset.target.classes else "rmse"
+    return Candidate(fit.algorithm or "cart", metric, score, error, fit.tree.leaves)

@@ -1,0 +1,94 @@
+"""What growing one ridge tree reads, and the space that it works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Ints, Longs
+from core.growing.categories import Levels, make_levels
+from core.growing.layout import Layout
+from core.growing.lines import Lines, make_lines
+
+MOST_SLOPES = 32
+"""A node corrects only so many slopes, so that wide tables stay cheap."""
+MOST_SPLITTING_OUTPUTS = 3
+"""A node is split for the classes that it gets most wrong."""
+
+
+class Lesson(NamedTuple):
+    """The rows to learn from."""
+
+    inputs: Floats
+    answers: Floats
+    """[rows, outputs]: the target, or the probability of each class."""
+    weights: Floats
+    real_rows: int
+    """Those after the first so many are made up."""
+    input_bounds: Floats
+
+
+class Recipe(NamedTuple):
+    penalty: float
+    """How many rows' worth of evidence a correction must outweigh."""
+    rate: float
+    """The share of each correction that is added."""
+    link: int
+    min_rows: int = 5
+    min_real_rows: int = 1
+    max_depth: int = 40
+    max_terms: int = -1
+    """-1 for no limit."""
+    cuts: int = 32
+    """How many cuts of each column to try."""
+    seed: int = 0
+    """Unless 0, a node tries only some columns, and shifts its cuts at random."""
+
+
+class Job(NamedTuple):
+    layout: Layout
+    inputs: Floats
+    answers: Floats
+    row_weights: Floats
+    real_rows: int
+    input_bounds: Floats
+    level_counts: Ints
+    recipe: Recipe
+    scores: Floats
+    """[rows, outputs]: what the formulas of each row's current node give."""
+    fitted: Floats
+    """The same, through the link."""
+    lines: Lines
+    term_at: Ints
+    """[features, positions]: the offset that applies, counted within the feature's terms."""
+    vectors: Floats
+    """[.., positions]: see the names below."""
+    losses: Floats
+    """[outputs]: the node's squared error in each."""
+    tallies: Floats
+    """[3, terms]"""
+    levels: Levels
+    spare: Longs
+
+
+# Rows of `Job.vectors`. There is a gradient and a curvature for each splitting output.
+WEIGHT, CHANGE, GRADIENT = range(3)
+CURVATURE = GRADIENT + MOST_SPLITTING_OUTPUTS
+
+
+def make_job(lesson: Lesson, level_counts: Ints, layout: Layout, recipe: Recipe, terms: int) -> Job:
+    features, rows = layout.entries.shape
+    return Job(
+        layout,
+        *lesson,
+        level_counts=level_counts,
+        recipe=recipe,
+        scores=np.empty_like(lesson.answers),
+        fitted=np.empty_like(lesson.answers),
+        lines=make_lines(features, rows, MOST_SLOPES),
+        term_at=np.empty((features, rows), np.int32),
+        vectors=np.empty((CURVATURE + MOST_SPLITTING_OUTPUTS, rows)),
+        losses=np.empty(lesson.answers.shape[1]),
+        tallies=np.empty((3, terms)),
+        levels=make_levels(int(level_counts.max()), MOST_SPLITTING_OUTPUTS),
+        spare=np.empty(rows, np.int64),
+    )

@@ -1,0 +1,149 @@
+"""Training a ridge tree: cross-validation chooses its recipe, and then its size."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.arrays import Floats
+from core.dataset import Dataset
+from core.fitting import Fit, Progress, fit_classic
+from core.folds import Fold, make_folds
+from core.growing.layout import Layout, sort_columns
+from core.growing.limits import Limits
+from core.growing.ridge_job import Lesson, Recipe
+from core.growing.ridge_tree import grow_ridge_tree
+from core.importances import shuffling_importances
+from core.options import Options
+from core.pruning import choice
+from core.pruning.best_first import best_first
+from core.pruning.cost_complexity import weakest_links
+from core.pruning.losses import Loss, node_losses
+from core.routing import route
+from core.table import Sample
+from core.threads import parallel_map
+from core.tree import EXP, IDENTITY, SOFTMAX, Tree
+
+_PENALTIES_AND_RATES = ((1.0, 0.8), (3.0, 0.5), (10.0, 0.25), (30.0, 0.6), (100.0, 0.3))
+_FOR_EXP = ((3.0, 0.5), (20.0, 0.4))
+_TUNING_CELLS = 500_000
+_ENOUGH_HELD_OUT = 3000
+_SLACK = 0.003
+"""A smaller tree is preferred while its error is within this share of the least."""
+
+
+def fit_ridge_tree(dataset: Dataset, options: Options, _: Sample | None, progress: Progress) -> Fit:
+    lesson = lesson_of(dataset)
+    recipe = tune(dataset, lesson, options, part_of(progress, 0.0, 0.6))
+    grow = partial(grow_ridge_tree, dataset, lesson, recipe=recipe)
+    return fit_size(grow, dataset, options, part_of(progress, 0.6, 1.0))
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + (end - start) * done)
+
+
+def lesson_of(dataset: Dataset) -> Lesson:
+    inputs, targets, weights = dataset.sample
+    answers, classes = targets[:, None], len(dataset.target.classes)
+    if classes:
+        answers = (answers == np.arange(classes)).astype(np.float64)
+    bounds = np.tile([-np.inf, np.inf], (len(inputs), 1))
+    for index, feature in enumerate(dataset.features):
+        if feature.range:
+            bounds[index] = _bulk(inputs[index], *feature.range)
+    return Lesson(inputs, answers, weights, dataset.rows, bounds)
+
+
+def _bulk(values: Floats, least: float, most: float) -> tuple[float, float]:
+    """A column's range, less any wild outliers, which would otherwise decide its slope."""
+    known = np.sort(values[~np.isnan(values)])
+    tail = len(known) // 200 + (len(known) > 50)
+    low, high = float(known[tail]), float(known[-1 - tail])
+    reach = (high - low) / 2 or np.inf
+    return max(least, low - reach), min(most, high + reach)
+
+
+def tune(dataset: Dataset, lesson: Lesson, options: Options, progress: Progress) -> Recipe:
+    """The recipe with the least held-out error, each at its own best size."""
+    recipes = _recipes(dataset, options)
+    if not options.folds:
+        return recipes[0]
+    # These folds are not those that measure the winner, which is then flattered less.
+    folds = make_folds(dataset, options.folds, (options.seed or 0) ^ 1)
+    held_out = np.cumsum([len(fold.scores) for fold in folds])
+    folds = folds[: np.searchsorted(held_out, _ENOUGH_HELD_OUT) + 1]
+    layout, trials = sort_columns(lesson.inputs), []
+    for fold in map(partial(_affordable, dataset), folds):
+        unseen = dataset.sample_of(fold.scores)
+
+        def attempt(recipe: Recipe, fold: Fold = fold, unseen: Sample = unseen) -> choice.Trial:
+            tree = grow_ridge_tree(dataset, lesson, layout.subset(fold.grows), recipe)
+            if options.max_leaves:
+                tree = tree.collapse(best_first(tree, options.max_leaves))
+            risk, loss = choice.risk_and_loss(tree, dataset.class_weights, options)
+            return choice.try_path(weakest_links(tree, risk), unseen, dataset.class_weights, loss)
+
+        trials.append(parallel_map(attempt, recipes, 20 * lesson.inputs.size))
+        progress(len(trials) / len(folds))
+    errors = np.array(
+        [choice.score_path(of[0].path, of).errors.min() for of in zip(*trials, strict=True)]
+    )
+    return recipes[int(np.argmax(errors <= errors.min() * (1 + 1e-6)))]
+
+
+def _recipes(dataset: Dataset, options: Options) -> list[Recipe]:
+    targets, link = dataset.sample.targets, SOFTMAX if dataset.target.classes else IDENTITY
+    recipes = [Recipe(*pair, link) for pair in _PENALTIES_AND_RATES]
+    if link == IDENTITY and 0 <= targets.min() < targets.max():
+        recipes += [Recipe(*pair, EXP) for pair in _FOR_EXP]
+    limits = Limits.of(options)
+    return [
+        recipe._replace(
+            min_rows=limits.min_samples_leaf,
+            max_depth=min(limits.max_depth, recipe.max_depth),
+            max_terms=-1 if options.max_terms is None else options.max_terms,
+        )
+        for recipe in recipes
+    ]
+
+
+def _affordable(dataset: Dataset, fold: Fold) -> Fold:
+    """A large table is tuned on an even spread of a fold's rows."""
+    rows = np.flatnonzero(fold.grows)
+    step = -(-len(rows) // max(_TUNING_CELLS // len(dataset.features), 2000))
+    grows = np.zeros_like(fold.grows)
+    grows[rows[::step]] = True
+    return Fold(grows, fold.scores[::step])
+
+
+def fit_size(
+    grow: Callable[[Layout], Tree], dataset: Dataset, options: Options, progress: Progress
+) -> Fit:
+    """Prune by cost-complexity, and describe each node that stays by the real rows in it."""
+    options = replace(options, pruning="cost_complexity", selection="min")
+    fit = fit_classic(lambda _, layout, __: grow(layout), dataset, options, None, progress, _SLACK)
+    tree = _described(fit.tree, dataset)
+    importances = shuffling_importances(tree, dataset.sample)
+    return replace(fit, tree=tree, algorithm="ridge_tree", importances=importances)
+
+
+def _described(tree: Tree, dataset: Dataset) -> Tree:
+    inputs, targets, weights = dataset.sample
+    leaves, classes = route(tree, inputs).astype(np.int64), len(dataset.target.classes)
+    totals = np.zeros((tree.nodes, 2 + max(classes, 1)))
+    totals[:, 0], totals[:, 1] = (np.bincount(leaves, w, tree.nodes) for w in (None, weights))
+    if classes:
+        np.add.at(totals, (leaves, 2 + targets.astype(np.int64)), weights)
+    else:
+        totals[:, 2] = np.bincount(leaves, weights * targets, tree.nodes)
+    for node in np.flatnonzero(~tree.is_leaf)[::-1]:
+        totals[node] = totals[tree.children(node)].sum(axis=0)
+    loss = Loss.MISCLASSIFICATION if classes else Loss.SQUARED
+    return tree._replace(
+        rows=totals[:, 0].copy(),
+        weight=totals[:, 1].copy(),
+        value=totals[:, 2:] / totals[:, 1:2],
+        error=node_losses(tree, dataset.sample, dataset.class_weights, loss)[:, 0].copy(),
+    )
