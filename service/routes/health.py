@@ -3,12 +3,12 @@ from contextlib import suppress
 from flask import Response
 from flask_smorest import Blueprint
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from service.routes.openapi import JSON, documented, replies
 
 from schemas.registry import HealthSchema
 from service import metrics
 from service.context import current
 from service.errors import UnavailableError
+from service.routes.openapi import JSON, documented, replies
 
 bp = Blueprint("health", __name__, description="For probes and monitoring.")
 

@@ -1,10 +1,10 @@
 from typing import Any
 
 from flask_smorest import Blueprint
-from service.routes.openapi import JSON, documented, replies
 
 from schemas.registry import JobSchema
 from service.context import current
+from service.routes.openapi import JSON, documented, replies
 
 bp = Blueprint("jobs", __name__, description="Trainings sent with `Prefer: respond-async`.")
 

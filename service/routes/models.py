@@ -3,12 +3,12 @@ from typing import Any
 
 from flask import Response
 from flask_smorest import Blueprint
-from schemas.document.head import DocumentSchema
-from schemas.responses import SummarySchema
-from service.routes.openapi import JSON, documented, query_parameters, replies
 
+from schemas.document.head import DocumentSchema
 from schemas.registry import ModelListSchema, NamedPageSchema, NumberedPageSchema, VersionListSchema
+from schemas.responses import SummarySchema
 from service.context import current
+from service.routes.openapi import JSON, documented, query_parameters, replies
 from service.routes.paging import page
 
 bp = Blueprint("models", __name__, description="Reading and deleting models and their versions.")

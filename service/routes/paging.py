@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 from flask import request
 from marshmallow import Schema
-from service.routes.intake import query_options
 
 from schemas import base
+from service.routes.intake import query_options
 
 Items = list[dict[str, Any]]
 

@@ -7,12 +7,12 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from service import __version__
 from service.app import create_app
 from service.context import Context
 from service.settings import Settings
 from service.store.backup import back_up
 from service.store.engines import FILE_NAME
+from service.version import __version__
 from tests.servers import ROOT
 
 FOLDER = Path(__file__).parent

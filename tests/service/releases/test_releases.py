@@ -7,9 +7,9 @@ from typing import get_args
 import pytest
 
 from core.options import Algorithm
-from service import __version__
 from service.store.backup import restore
 from service.store.engines import FILE_NAME
+from service.version import __version__
 from tests.service.releases.make import FOLDER, ask
 
 RELEASES = sorted(file.parent.name for file in FOLDER.glob("*/expected.json"))
@@ -24,7 +24,9 @@ def check(client, release):
         answers, expected = ask(client, name, model["rows"], model["classes"]), model["answers"]
         assert client.get(f"/models/{name}/versions/1").json["digest"] == model["digest"]
         # A formula's last bit depends on the machine's exp.
-        assert answers["predictions"] == pytest.approx(expected["predictions"], rel=1e-12), name
+        values = expected["predictions"]
+        close = values if model["classes"] else pytest.approx(values, rel=1e-12)
+        assert answers["predictions"] == close, name
         shares = [pytest.approx(row, rel=1e-12) for row in expected["probabilities"] or ()]
         assert (answers["probabilities"] or []) == shares, name
 
