@@ -24,5 +24,5 @@ def test_a_wrong_value_is_refused_by_name(monkeypatch):
 
 
 def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("operations", "tables"))
     assert [option.envvar for option in OPTIONS.values() if option.envvar not in manual] == []
