@@ -24,11 +24,11 @@ def _cache_folder() -> Path:
     return Path(root) / f"kernels-{key.hexdigest()[:16]}"
 
 
-CACHE_FOLDER = _cache_folder()
+_CACHE_FOLDER = _cache_folder()
 
 
 def _compile(function: Function, **flags: object) -> Function:
-    numba.config.CACHE_DIR = str(CACHE_FOLDER)
+    numba.config.CACHE_DIR = str(_CACHE_FOLDER)
     return cast(
         Function,
         numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)(function),
@@ -52,6 +52,11 @@ def subroutine(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a small function that kernels call once per row."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def spliced(function: Function) -> Function:
+    """Paste a large function into its only caller, so that it is compiled once and not twice."""
+    return _compile(function, inline="always")
 
 
 def summing(function: Function) -> Function:

@@ -33,7 +33,8 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("service").setLevel(level.upper())
+    for package in ("core", "service"):
+        logging.getLogger(package).setLevel(level.upper())
     logging.captureWarnings(True)
 
 

@@ -77,7 +77,6 @@ def _check_address(settings: Settings) -> None:
 
 def _run(settings: Settings, scratch: Path) -> None:
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(scratch)  # Read when the client is imported.
-    from core.kernels import CACHE_FOLDER
     from core.warmup import warm_up
     from service.app import create_app
     from service.context import Context
@@ -85,8 +84,6 @@ def _run(settings: Settings, scratch: Path) -> None:
     context = Context(settings, scratch)
     _open_store(context)
     app = create_app(context)
-    if not CACHE_FOLDER.exists():
-        log.info("Compiling the kernels. Only the first start takes this long.")
     warm_up()
     gc.freeze()  # Collections in the workers then skip, and leave shared, all that is loaded.
     _Gunicorn(app, _options(context, scratch)).run()

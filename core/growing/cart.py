@@ -203,7 +203,7 @@ def _split(
     spare: Longs,
 ) -> int:
     """Take the best finding, and begin two children at `free`. Returns their border, or 0."""
-    feature, to_beat = -1, -math.inf
+    feature, to_beat = np.int64(-1), -math.inf
     for candidate in range(searched):
         finding: Draft = findings[candidate]
         if finding.score > to_beat:

@@ -10,7 +10,7 @@ from core.growing.categories import Levels, chance_gain
 from core.growing.dividing import Choice, divide_levels
 from core.growing.layout import Layout, known_end
 from core.growing.lines import RESPONSE, Lines, add_rows, clear, factor
-from core.kernels import TOLERANCE, inlined, subroutine
+from core.kernels import TOLERANCE, spliced, subroutine
 from core.sorting import POSITION
 
 MOST_SLOPES = 24
@@ -48,7 +48,7 @@ class Focus(NamedTuple):
     """How many cuts of each column to try, before zooming in on the best of all."""
 
 
-@inlined
+@spliced
 def search(
     layout: Layout,
     level_counts: Ints,
@@ -111,7 +111,7 @@ def search(
     return best if best.gain > least_gain else Choice(-math.inf, -1, 0, False, 0)
 
 
-@inlined
+@spliced
 def _score_rows(lines: Lines, weights: Floats, focus: Focus, scores: Floats) -> None:
     """How each row pulls on the intercept and slopes. Levels that pull alike belong together."""
     residuals = lines.columns[RESPONSE]

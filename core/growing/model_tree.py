@@ -35,7 +35,7 @@ from core.growing.lines import (
 )
 from core.growing.model_search import MOST_SLOPES, Focus, Sides, make_sides, search
 from core.growing.terms import Terms, make_terms, slope_terms
-from core.kernels import TOLERANCE, inlined, kernel
+from core.kernels import TOLERANCE, kernel, spliced
 from core.options import Options
 from core.tree import IDENTITY, Tree
 
@@ -143,7 +143,7 @@ def _grow(job: Job, terms: Terms, drafts: Drafts, stack: Longs) -> None:
             free += 2
 
 
-@inlined
+@spliced
 def _fit_line(job: Job, terms: Terms, draft: Draft, node: int) -> int:
     """Fit a node, leave its residuals in RESPONSE, and pick the columns for its search."""
     lines, start, end = job.lines, draft.start, draft.end

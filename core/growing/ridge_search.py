@@ -20,7 +20,7 @@ from core.growing.ridge_job import (
     Job,
 )
 from core.growing.ridge_step import differentiate
-from core.kernels import TOLERANCE, inlined, subroutine
+from core.kernels import TOLERANCE, inlined, spliced, subroutine
 from core.sorting import POSITION
 
 _COLUMN_SHARE = 0.6
@@ -40,7 +40,7 @@ class Focus(NamedTuple):
     """In the units of a gain."""
 
 
-@inlined
+@spliced
 def search(job: Job, node: int, start: int, end: int, loss: float) -> Choice:
     """The best split; its feature is -1 if there is none."""
     recipe, features, focus = job.recipe, len(job.inputs), _focus_on(job, start, end, loss)
@@ -83,7 +83,7 @@ def _random(seed: int, node: int, draw: int) -> float:
     return float(bits >> np.uint64(11)) / 2.0**53 if seed else 0.0
 
 
-@inlined
+@spliced
 def _focus_on(job: Job, start: int, end: int, loss: float) -> Focus:
     """Fill a slot, with its gradient centred, for each output that has a say.
 

@@ -21,7 +21,7 @@ from core.growing.lines import (
 )
 from core.growing.ridge_job import CHANGE, CURVATURE, GRADIENT, MOST_SLOPES, WEIGHT, Job
 from core.growing.terms import Terms
-from core.kernels import inlined, subroutine
+from core.kernels import spliced, subroutine
 from core.tree import EXP, GAP, SLOPE, SOFTMAX
 
 # As shares of the recipe's penalty.
@@ -35,7 +35,7 @@ _NEGLIGIBLE_LOSS = 1e-3
 """A class with less than this share of the mean loss is left as it is."""
 
 
-@inlined
+@spliced
 def fit_node(
     job: Job, terms: Terms, node: int, parent: int, start: int, end: int
 ) -> tuple[float, float]:
@@ -61,7 +61,7 @@ def fit_node(
     return weight, loss
 
 
-@inlined
+@spliced
 def _inherit(job: Job, terms: Terms, node: int, parent: int, start: int, end: int) -> float:
     """Copy the parent's formulas, and describe the node's inputs. Returns its weight."""
     rows, weights, total = job.layout.row[start:end], job.vectors[WEIGHT, start:end], 0.0
@@ -189,7 +189,7 @@ def _correct(
         job.scores[np.uint32(job.layout.row[position]), output] += rate * change[position]
 
 
-@inlined
+@spliced
 def _correct_offsets(
     job: Job,
     terms: Terms,
@@ -236,7 +236,7 @@ def _correct_offsets(
             change[position] += pull[np.uint32(term_at[position])]
 
 
-@inlined
+@spliced
 def _drop_weakest(job: Job, terms: Terms, node: int, output: int, start: int, end: int) -> bool:
     """Fold all but the `max_terms` strongest terms into the intercept. Says if there were any."""
     coefficient, strength, dropped = terms.coefficient[node, output], job.tallies[0], job.tallies[1]
