@@ -23,10 +23,16 @@ _PACKAGES = (
     "skl2onnx",
     "onnxruntime",
 )
+_OWN_PACKAGES = {
+    "linear_tree": ("linear-tree==0.3.5", "scikit-learn==1.5.2"),
+    "cubist": ("cubist==1.2.2",),
+    "pilot": ("fast-model-trees",),
+}
 
 
 def python_peer(job: str, shape: Shape, depth: int | None = None) -> float:
-    python = environment("trees", *_PACKAGES)
+    own = _OWN_PACKAGES.get(job)
+    python = environment(job, *own) if own else environment("trees", *_PACKAGES)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "table.npz")
         np.savez(file, inputs=shape.inputs, targets=shape.targets, classes=shape.classes)

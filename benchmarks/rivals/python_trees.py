@@ -76,6 +76,31 @@ def lightgbm():
     return lambda: lightgbm.train(options, lightgbm.Dataset(X, Y), 1)
 
 
+def linear_tree():
+    from lineartree import LinearTreeRegressor
+    from sklearn.linear_model import LinearRegression
+
+    return partial(LinearTreeRegressor(LinearRegression(), max_depth=DEPTH, n_jobs=CORES).fit, X, Y)
+
+
+def cubist():
+    from cubist import Cubist
+
+    return partial(Cubist().fit, X, Y)
+
+
+def pilot():
+    from pilot import PILOT
+
+    return partial(PILOT().train, X.astype(np.float64), Y, np.zeros(X.shape[1], np.uint32))
+
+
+def forest():
+    from sklearn.ensemble import RandomForestRegressor
+
+    return partial(RandomForestRegressor(100, n_jobs=CORES, random_state=0).fit, X, Y)
+
+
 def grown_on_a_tenth():
     return scikit_learn_tree().fit(X[: len(X) // 10], Y[: len(X) // 10])
 

@@ -127,17 +127,49 @@ def bench_predict() -> Iterator[Result]:
             yield Result(job, peer, ours, theirs, at_least=target, peak_mb=peak)
 
 
+def _tenfold(make: Callable[[int], Shape], rows: int, **options: Any) -> Iterator[Result]:
+    job, yardstick = f"train {options['algorithm']}, ten times the rows", f"{rows:,} rows"
+    few, many = (seconds(train_fully, make(count), **options) for count in (rows, 10 * rows))
+    yield Result(job, yardstick, many, few, at_most=15)
+    few, many = (megabytes(train_fully, partial(make, n), **options) for n in (rows, 10 * rows))
+    yield Result(f"{job}: memory", yardstick, many, few, "MB", at_most=10)
+
+
 def bench_c45() -> Iterator[Result]:
-    small, large = (
-        partial(friedman, rows, 20, classes=3, levels=(3, 5, 8, 12, 20) * 2)
-        for rows in (100_000, 1_000_000)
-    )
-    job = "train c45, 100,000 x 20 mixed"
-    ours = seconds(train_fully, small(), algorithm="c45")
-    peak = megabytes(train_fully, small, algorithm="c45")
-    if theirs := j48(small()):
-        yield Result(job, "J48", ours, theirs, at_least=5, peak_mb=peak)
-    job, yardstick = "train c45, ten times the rows", "100,000 rows"
-    yield Result(job, yardstick, seconds(train_fully, large(), algorithm="c45"), ours, at_most=15)
-    more = megabytes(train_fully, large, algorithm="c45")
-    yield Result(f"{job}: memory", yardstick, more, peak, "MB", at_most=10)
+    mixed = partial(friedman, columns=20, classes=3, levels=(3, 5, 8, 12, 20) * 2)
+    ours = seconds(train_fully, mixed(100_000), algorithm="c45")
+    if theirs := j48(mixed(100_000)):
+        yield Result("train c45, 100,000 x 20 mixed", "J48", ours, theirs, at_least=5)
+    yield from _tenfold(mixed, 100_000, algorithm="c45")
+
+
+def bench_model_tree() -> Iterator[Result]:
+    shape, options = friedman(10_000, 10), {"algorithm": "model_tree", "max_depth": 5}
+    job, theirs = "train model_tree, 10,000 x 10, depth 5", python_peer("linear_tree", shape, 5)
+    ours = seconds(train_fully, shape, pruning="none", **options)
+    yield Result(job, "linear-tree", ours, theirs, at_least=10)
+    ours = seconds(train_fully, shape, **options)
+    yield Result(f"{job}, with 10 folds", "linear-tree, one fit", ours, theirs)
+    yield from _tenfold(partial(friedman, columns=10), 50_000, **options)
+
+
+def bench_ridge_tree() -> Iterator[Result]:
+    """Our times include tuning; each peer fits once."""
+    job, small = "train ridge_tree, 10,000 x 10", friedman(10_000, 10)
+    ours, theirs = seconds(train_fully, small, algorithm="ridge_tree"), python_peer("forest", small)
+    yield Result(job, "a forest of 100", ours, theirs, at_least=5)
+    ours = seconds(train_fully, small, algorithm="auto")
+    yield Result("train auto, 10,000 x 10", "a forest of 100", ours, theirs)
+    job, large = "train ridge_tree, 100,000 x 20", friedman(100_000, 20)
+    ours = seconds(train_fully, large, algorithm="ridge_tree")
+    for peer, target in ("Cubist", 2), ("PILOT", 5):
+        yield Result(job, peer, ours, python_peer(peer.lower(), large), at_least=target)
+
+
+def bench_formula_memory() -> Iterator[Result]:
+    for name, levels in {"": (), " with 1,000-level categories": (1000, 1000)}.items():
+        make = partial(friedman, 100_000, 20, levels=levels)
+        for algorithm in ("ridge_tree", "auto"):
+            job = f"train {algorithm}, 100,000 x 20{name}: memory"
+            peak = megabytes(train_fully, make, algorithm=algorithm)
+            yield Result(job, "the table", peak, make().megabytes, "MB", at_most=6)
