@@ -91,7 +91,8 @@ def main(wanted: list[str]) -> None:
         sys.exit("The reference data is absent: set REFERENCE_DATA to its folder.")
     warm_up()
     for task in PEERS:
-        suitable = [name for name in wanted or LEARNERS if task in LEARNERS[name].tasks]
+        able = [*(name for name, learner in LEARNERS.items() if task in learner.tasks), "auto"]
+        suitable = [name for name in wanted or able if name in able]
         if suitable:
             report(task, suitable)
 

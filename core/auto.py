@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats
 from core.dataset import Dataset
+from core.defaults import resolve
 from core.distilling import affordable_plan, grow_distilled
-from core.fitting import Fit, HeldOut, Progress
+from core.fitting import Fit, HeldOut, Progress, part_of
+from core.growing.lessons import lesson_of
+from core.growing.ridge_terms import has_room_for_formulas
 from core.growing.ridge_tree import grow_ridge_tree
+from core.learners import LEARNERS
 from core.options import Algorithm, Options
 from core.report import Candidate
-from core.ridge import fit_size, lesson_of, part_of, tune
-from core.table import Sample
+from core.ridge import fit_size, tune
 from core.tree import Tree
 
 _MOST_GIVEN_UP = 0.02
@@ -22,12 +26,18 @@ _MOST_GIVEN_UP = 0.02
 _FEWEST_ROWS_TO_DISTIL = 40
 
 
-def fit_auto(dataset: Dataset, options: Options, _: Sample | None, progress: Progress) -> Fit:
-    fits = list(_contenders(dataset, options, progress))
-    if not fits[0].held_out:
-        return fits[0]
-    weights = dataset.costs[fits[0].held_out.rows]
-    losses = [_losses(dataset, fit.held_out) for fit in fits if fit.held_out]
+class _Contender(NamedTuple):
+    options: Options
+    fit: Fit
+    distilled: bool = False
+
+
+def fit_auto(dataset: Dataset, options: Options, progress: Progress) -> Fit:
+    tried = list(_contenders(dataset, options, progress))
+    if not tried[0].fit.held_out:
+        return replace(tried[0].fit, winner=tried[0].options)
+    weights = dataset.costs[tried[0].fit.held_out.rows]
+    losses = [_losses(dataset, fit.held_out) for _, fit, _ in tried if fit.held_out]
     means = [_mean_and_error(loss, weights)[0] for loss in losses]
     best = int(np.argmin(means))
 
@@ -36,18 +46,18 @@ def fit_auto(dataset: Dataset, options: Options, _: Sample | None, progress: Pro
         rounding = 1e-20 * float(np.var(dataset.sample.targets))
         return behind <= min(noise, _MOST_GIVEN_UP * means[best]) + rounding
 
-    winner = min(filter(is_near_best, range(len(fits))), key=lambda at: _size(fits[at].tree))
+    winner = min(filter(is_near_best, range(len(tried))), key=lambda at: _size(tried[at].fit.tree))
     # Of the two ridge trees, the summary shows the winner, or else the better.
-    shown = {fits[at].algorithm: at for at in (*np.argsort(means)[::-1].tolist(), winner)}
-    candidates = (_candidate(dataset, fits[at], losses[at], weights) for at in shown.values())
-    return replace(fits[winner], candidates=tuple(sorted(candidates, key=lambda c: c.score)))
+    shown = {tried[at].options.algorithm: at for at in (*np.argsort(means)[::-1].tolist(), winner)}
+    candidates = (_candidate(dataset, tried[at], losses[at], weights) for at in shown.values())
+    return replace(
+        tried[winner].fit,
+        winner=tried[winner].options,
+        candidates=tuple(sorted(candidates, key=lambda candidate: candidate.score)),
+    )
 
 
-def _contenders(dataset: Dataset, options: Options, progress: Progress) -> Iterator[Fit]:
-    # Both of these import the table of learners, which in turn holds this one.
-    from core.defaults import resolve
-    from core.learners import LEARNERS
-
+def _contenders(dataset: Dataset, options: Options, progress: Progress) -> Iterator[_Contender]:
     classic: list[Algorithm] = ["cart", "c45" if dataset.target.classes else "model_tree"]
     slopes = int(np.sum(dataset.level_counts == 0))
     if "model_tree" in classic and options.max_terms is not None and options.max_terms < slopes:
@@ -55,17 +65,19 @@ def _contenders(dataset: Dataset, options: Options, progress: Progress) -> Itera
     for index, algorithm in enumerate(classic):
         own = resolve(replace(options, algorithm=algorithm, max_terms=None), dataset)
         share = part_of(progress, 0.1 * index, 0.1 * (index + 1))
-        yield replace(LEARNERS[algorithm].fit(dataset, own, None, share), algorithm=algorithm)
+        yield _Contender(own, LEARNERS[algorithm].fit(dataset, own, None, share))
+    if not has_room_for_formulas(dataset):
+        return
 
     own, lesson = resolve(replace(options, algorithm="ridge_tree"), dataset), lesson_of(dataset)
     recipe = tune(dataset, lesson, own, part_of(progress, 0.2, 0.4))
     grow = partial(grow_ridge_tree, dataset, lesson, recipe=recipe)
-    yield fit_size(grow, dataset, own, part_of(progress, 0.4, 0.5))
+    yield _Contender(own, fit_size(grow, dataset, own, part_of(progress, 0.4, 0.5)))
     if dataset.rows >= _FEWEST_ROWS_TO_DISTIL and (plan := affordable_plan(dataset)):
-        recipe = recipe._replace(min_real_rows=options.min_samples_leaf or 1)
-        seed = options.seed or 0
+        own = replace(own, min_samples_leaf=options.min_samples_leaf or 1)
+        recipe, seed = recipe._replace(min_real_rows=own.min_samples_leaf or 1), options.seed or 0
         grow = partial(grow_distilled, dataset, lesson, recipe=recipe, plan=plan, seed=seed)
-        yield fit_size(grow, dataset, own, part_of(progress, 0.5, 1.0))
+        yield _Contender(own, fit_size(grow, dataset, own, part_of(progress, 0.5, 1.0)), True)
 
 
 def _losses(dataset: Dataset, held_out: HeldOut) -> Floats:
@@ -77,7 +89,7 @@ def _losses(dataset: Dataset, held_out: HeldOut) -> Floats:
     misses = outputs * dataset.class_weights
     misses /= misses.sum(axis=1, keepdims=True)
     misses[np.arange(len(targets)), targets.astype(np.int64)] -= 1
-    scores: Floats = np.einsum("nc,nc->n", misses, misses)
+    scores: Floats = np.einsum("nc,nc->n", misses, misses) / (2 if misses.shape[1] == 2 else 1)
     return scores
 
 
@@ -95,9 +107,10 @@ def _size(tree: Tree) -> int:
     return tree.leaves + int(terms[tree.is_leaf].sum())
 
 
-def _candidate(dataset: Dataset, fit: Fit, losses: Floats, weights: Floats) -> Candidate:
+def _candidate(dataset: Dataset, tried: _Contender, losses: Floats, weights: Floats) -> Candidate:
     score, error = _mean_and_error(losses, weights)
     if not dataset.target.classes:
         score, error = score**0.5, error / (2 * score**0.5 or 1)
     metric = "brier" if dataset.target.classes else "rmse"
-    return Candidate(fit.algorithm or "cart", metric, score, error, fit.tree.leaves)
+    options, fit, distilled = tried
+    return Candidate(options.algorithm or "cart", metric, score, error, fit.tree.leaves, distilled)

@@ -1,14 +1,14 @@
 """Resolving options: refusing those that have no meaning here, and filling in the rest."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from core.arrays import Floats
 from core.dataset import Dataset
 from core.folds import most_folds
-from core.learners import LEARNERS
+from core.learners import LEARNERS, Learner
 from core.options import DECLARATIONS, Algorithm, Options, Pruning, Risk
 from core.problems import InputError
 
@@ -18,7 +18,7 @@ _HELD_OUT_SHARE = 1 / 3
 
 def resolve(options: Options, dataset: Dataset, has_validation: bool = False) -> Options:
     algorithm = options.algorithm or "cart"
-    learner = LEARNERS[algorithm]
+    learner = _traits(algorithm)
     pruning = options.pruning or learner.pruning
     _check_task(options, dataset, algorithm)
     given = [name for name in DECLARATIONS if getattr(options, name) is not None]
@@ -33,7 +33,7 @@ def resolve(options: Options, dataset: Dataset, has_validation: bool = False) ->
         "task": dataset.task,
         "algorithm": algorithm,
         "pruning": pruning,
-        "min_samples_leaf": learner.min_samples_leaf(dataset),
+        "min_samples_leaf": None if algorithm == "auto" else learner.min_samples_leaf(dataset),
         "min_samples_split": 2,
         "min_gain": 0.0,
         "min_impurity": 0.0,
@@ -61,6 +61,10 @@ def resolve(options: Options, dataset: Dataset, has_validation: bool = False) ->
     )
 
 
+def _traits(algorithm: Algorithm) -> Learner:
+    return LEARNERS["ridge_tree" if algorithm == "auto" else algorithm]
+
+
 def default_risk(class_shares: Floats) -> Risk:
     """Counting errors would prune a rare class away, so Gini takes over when there is one."""
     return "gini" if class_shares.min() < 0.5 / len(class_shares) else "misclassification"
@@ -68,8 +72,8 @@ def default_risk(class_shares: Floats) -> Risk:
 
 def _check_task(options: Options, dataset: Dataset, algorithm: Algorithm) -> None:
     task, target = dataset.task, dataset.target.name
-    if task not in LEARNERS[algorithm].tasks:
-        suitable = ", ".join(name for name, learner in LEARNERS.items() if task in learner.tasks)
+    if task not in _traits(algorithm).tasks:
+        suitable = ", ".join(name for name in get_args(Algorithm) if task in _traits(name).tasks)
         raise InputError(
             f"{algorithm} does not do {task}, the task for {target!r}. Use one of {suitable}; "
             f"or, if that is what you mean, set task={LEARNERS[algorithm].tasks[0]}.",
@@ -116,11 +120,12 @@ def _check_one_way_to_prune(given: list[str]) -> None:
 
 def _fold_count(wanted: int | None, usual: int, dataset: Dataset, shaped: bool) -> int | None:
     most = most_folds(dataset)
-    if wanted and wanted > most:
+    if wanted and wanted > max(most, 2):
         raise InputError(
             f"folds={wanted} needs more rows, groups or times than the table has. "
             "Lower it, or leave it out.",
             "folds",
         )
     # A lone row has nothing to validate; a lone group or time is refused when folds are made.
-    return wanted or (max(min(usual, most), 1) if most > 1 or shaped else None)
+    # Two times give one fold whatever the count, which stays one that a user could have given.
+    return wanted or (max(min(usual, most), 2) if most > 1 or shaped else None)

@@ -12,9 +12,10 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.dataset import Dataset
 from core.growing.layout import Layout, sort_columns
-from core.growing.ridge_job import MOST_SLOPES, Lesson, Recipe
+from core.growing.lessons import Lesson
+from core.growing.ridge_job import CORRECTED_SLOPES, Recipe
+from core.growing.ridge_terms import plan_terms
 from core.growing.ridge_tree import grow_ridge_tree
-from core.growing.terms import all_terms
 from core.outputs import outputs_at
 from core.routing import route
 from core.tree import EXP, IDENTITY, SOFTMAX, Tree
@@ -41,10 +42,10 @@ def affordable_plan(dataset: Dataset) -> Plan | None:
     """The most that the budget buys, or None if that is too little to help."""
     features, classes = len(dataset.features), len(dataset.target.classes)
     outputs = classes if classes > 2 else 1
-    slopes = min(int(np.sum(dataset.level_counts == 0)), MOST_SLOPES)
+    slopes = min(int(np.sum(dataset.level_counts == 0)), CORRECTED_SLOPES)
     per_level = 40 + 10 * features + 15 * classes + outputs * (slopes**2 / 4 + 2 * features)
     growing = dataset.rows * math.log2(1 + dataset.rows) * per_level
-    terms = sum(len(all_terms(feature)) for feature in dataset.features)
+    terms = sum(map(len, plan_terms(dataset).levels))
     labelling = dataset.rows * (60 + 2 * outputs * terms)
     teachers = min(int(0.4 * _BUDGET / (growing + 10 * labelling)), _TEACHERS[-1])
     made_up = int((_BUDGET - teachers * growing) / (growing + teachers * labelling))

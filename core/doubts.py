@@ -23,16 +23,16 @@ def doubts_about(
 ) -> tuple[Notice, ...]:
     """`unseen` holds the predictions for held-out rows, if there were any."""
     return (
-        *_no_better_than_constant(model, dataset, unseen),
+        *_no_better_than_constant(model, dataset, options, unseen),
         *_never_predicted(metrics["training"] or {}),
         *_unused_columns(dataset, options),
     )
 
 
 def _no_better_than_constant(
-    model: Model, dataset: Dataset, unseen: Outcome | None
+    model: Model, dataset: Dataset, options: Options, unseen: Outcome | None
 ) -> Iterator[Notice]:
-    targets = dataset.sample.targets
+    targets, is_classic = dataset.sample.targets, options.algorithm not in ("ridge_tree", "auto")
     if targets.min() == targets.max():
         yield Notice(
             "constant_target",
@@ -44,13 +44,13 @@ def _no_better_than_constant(
         yield Notice(
             "no_better_than_constant",
             "The tree is a single leaf, no better than a constant. More rows or columns may help, "
-            "or a lower min_samples_leaf, min_gain or alpha; pruning=none shows every split.",
+            f"or a lower min_samples_leaf.{' pruning=none shows every split.' * is_classic}",
         )
     elif unseen and not _beats_constant(model, unseen):
         yield Notice(
             "no_better_than_constant",
             "On held-out rows the tree is no better than a constant. More rows or columns may "
-            "help, or algorithm=auto; selection=one_se prunes harder.",
+            f"help{', or algorithm=auto' * (options.algorithm != 'auto')}.",
         )
 
 

@@ -7,16 +7,14 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Ints, Longs
 from core.model import Model, Predictions
+from core.routing import branches_of
 from core.tree import (
     ALL_BRANCHES,
-    CATEGORY,
     EXP,
     GAP,
     SLOPE,
     SOFTMAX,
-    THRESHOLD,
     Formulas,
-    Splits,
     Tree,
     starts,
 )
@@ -102,7 +100,7 @@ def _visit(tree: Tree, inputs: Floats, row: Longs, start: Ints) -> Visits:
         if ends.all():
             return Visits(*map(np.concatenate, zip(*arrived, strict=True)))
         row, node, share = row[~ends], node[~ends], share[~ends]
-        branch = _branches(splits, node, inputs[splits.feature[node], row])
+        branch = branches_of(splits, node, inputs[splits.feature[node], row])
         blended, first = branch == ALL_BRANCHES, splits.first_child[node]
         owner, child = _expand(
             first + np.maximum(branch, 0),
@@ -110,22 +108,6 @@ def _visit(tree: Tree, inputs: Floats, row: Longs, start: Ints) -> Visits:
         )
         part = np.where(blended[owner], tree.weight[child] / tree.weight[node[owner]], 1.0)
         row, node, share = row[owner], child, share[owner] * part
-
-
-def _branches(splits: Splits, node: Longs, x: Floats) -> Longs:
-    """`routing.branch_of`, for many nodes at once."""
-    kind, known = splits.kind[node], ~np.isnan(x)
-    above = (kind == THRESHOLD) & (x > splits.threshold[node])
-    branch = np.where(known & (kind != CATEGORY), above, splits.missing_branch[node])
-    asked = np.flatnonzero(known & (kind == CATEGORY))
-    low, last = splits.map_start[node[asked]], splits.map_start[node[asked] + 1] - 1
-    while (low < last).any():
-        middle = (low + last + 1) // 2
-        reached = splits.map_level[middle] <= x[asked]
-        low, last = np.where(reached, middle, low), np.where(reached, last, middle - 1)
-    found = splits.map_level[low] == x[asked]
-    branch[asked[found]] = splits.map_branch[low[found]]
-    return branch.astype(np.int64)
 
 
 def _blends(visits: Visits) -> dict[int, Blend]:
@@ -142,7 +124,7 @@ def _blends(visits: Visits) -> dict[int, Blend]:
 def _credit_splits(tree: Tree, visits: Visits, output: Longs, result: Attribution) -> None:
     row, node, share = visits
     result.base[row] = tree.value[0, output]
-    parents = tree.parents()
+    parents = tree.splits.parents()
     while (below := node > 0).any():
         row, node, share, output = row[below], node[below], share[below], output[below]
         parent = parents[node]

@@ -1,4 +1,4 @@
-"""Growing a tree with a classic learner, and pruning it by any method."""
+"""Growing a tree with any learner, and pruning it by any method."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from core.arrays import Floats, Longs
 from core.dataset import Dataset
 from core.folds import Fold, hold_out, make_folds
 from core.growing.layout import Layout, sort_columns
-from core.options import Algorithm, Options
+from core.options import Options
 from core.outputs import outputs_at
 from core.pruning import choice
 from core.pruning.best_first import best_first
@@ -24,7 +24,7 @@ from core.threads import THREADS, parallel_map
 from core.tree import Tree
 
 Progress: TypeAlias = Callable[[float], None]
-Grow: TypeAlias = Callable[[Dataset, Layout, Options], Tree]
+Grow: TypeAlias = Callable[[Layout], Tree]
 Result = TypeVar("Result")
 
 # Up to this, each thread can afford a layout of its own and takes whole folds.
@@ -46,14 +46,16 @@ class Fit:
     held_out: HeldOut | None = None
     grown_on: Longs | None = None
     """The rows that the tree learned from, if not all."""
-    algorithm: Algorithm | None = None
-    """The winner, where several were tried."""
+    winner: Options | None = None
+    """Where several learners were tried, the chosen one's options."""
     candidates: tuple[Candidate, ...] = ()
-    importances: Floats | None = None
-    """Per feature, in any unit, where the splits' gains do not tell the whole story."""
 
 
-def fit_classic(
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + (end - start) * done)
+
+
+def grow_and_prune(
     grow: Grow,
     dataset: Dataset,
     options: Options,
@@ -64,7 +66,7 @@ def fit_classic(
     """`options` are resolved. `slack` is the share of error to give up for a smaller tree."""
 
     def grow_capped(layout: Layout) -> Tree:
-        tree = grow(dataset, layout, options)
+        tree = grow(layout)
         if options.max_leaves and tree.leaves > options.max_leaves:
             return tree.collapse(best_first(tree, options.max_leaves))
         return tree
@@ -131,7 +133,7 @@ def predict_held_out(
 
 
 def _fit_reduced_error(
-    grow: Callable[[Layout], Tree], dataset: Dataset, validation: Sample | None, folds: list[Fold]
+    grow: Grow, dataset: Dataset, validation: Sample | None, folds: list[Fold]
 ) -> Fit:
     layout, grown_on = sort_columns(dataset.sample.inputs), None
     if validation is None:
@@ -144,7 +146,7 @@ def _fit_reduced_error(
 
 
 def _fit_priced(
-    grow: Callable[[Layout], Tree],
+    grow: Grow,
     dataset: Dataset,
     options: Options,
     validation: Sample | None,

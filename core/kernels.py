@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 TOLERANCE = 1e-10
 """Two figures that differ by less than this share of their scale are tied."""
+
+# numba compiles a function anew for each literal that it is passed. These hide the literal.
+any_int = cast(Callable[[int], int], np.int64)
+any_bool = cast(Callable[[bool], bool], np.bool_)
 
 
 def _cache_folder() -> Path:

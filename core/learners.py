@@ -1,19 +1,19 @@
-"""The table of learners."""
+"""The table of learners. `auto` chooses among them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from core.auto import fit_auto
 from core.dataset import Dataset
-from core.fitting import Fit, Progress, fit_classic
+from core.fitting import Fit, Progress, grow_and_prune
 from core.growing.cart import grow_cart
+from core.growing.layout import Layout
 from core.growing.model_tree import default_leaf_rows, grow_model_tree
 from core.growing.quinlan import grow_quinlan
-from core.importances import shuffling_importances
 from core.options import Algorithm, Options, Pruning, Task
 from core.ridge import fit_ridge_tree
 from core.table import Sample
+from core.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Learner:
     tasks: tuple[Task, ...]
     pruning: Pruning | None
     """The default; None for a learner that settles its own size."""
-    min_samples_leaf: Callable[[Dataset], int | None]
+    min_samples_leaf: Callable[[Dataset], int]
     """The default."""
     folds: int = 10
 
@@ -32,22 +32,30 @@ def _cart_leaf_rows(dataset: Dataset) -> int:
     return min(5, max(1, dataset.rows // 10))
 
 
-def _fit_model_tree(
-    dataset: Dataset, options: Options, validation: Sample | None, progress: Progress
+def _fit_classic(
+    grow: Callable[[Dataset, Layout, Options], Tree],
+    dataset: Dataset,
+    options: Options,
+    validation: Sample | None,
+    progress: Progress,
 ) -> Fit:
-    fit = fit_classic(grow_model_tree, dataset, options, validation, progress)
-    return replace(fit, importances=shuffling_importances(fit.tree, dataset.sample))
+    return grow_and_prune(
+        lambda layout: grow(dataset, layout, options), dataset, options, validation, progress
+    )
 
 
 _BOTH: tuple[Task, ...] = ("regression", "classification")
+_QUINLAN = partial(_fit_classic, grow_quinlan)
 
 LEARNERS: dict[Algorithm, Learner] = {
-    "cart": Learner(partial(fit_classic, grow_cart), _BOTH, "cost_complexity", _cart_leaf_rows),
-    "model_tree": Learner(_fit_model_tree, ("regression",), "cost_complexity", default_leaf_rows),
-    "ridge_tree": Learner(fit_ridge_tree, _BOTH, None, _cart_leaf_rows, folds=5),
-    "id3": Learner(partial(fit_classic, grow_quinlan), ("classification",), "none", lambda _: 1),
-    "c45": Learner(
-        partial(fit_classic, grow_quinlan), ("classification",), "error_based", lambda _: 2
+    "cart": Learner(partial(_fit_classic, grow_cart), _BOTH, "cost_complexity", _cart_leaf_rows),
+    "model_tree": Learner(
+        partial(_fit_classic, grow_model_tree),
+        ("regression",),
+        "cost_complexity",
+        default_leaf_rows,
     ),
-    "auto": Learner(fit_auto, _BOTH, None, lambda _: None, folds=5),
+    "id3": Learner(_QUINLAN, ("classification",), "none", lambda _: 1),
+    "c45": Learner(_QUINLAN, ("classification",), "error_based", lambda _: 2),
+    "ridge_tree": Learner(fit_ridge_tree, _BOTH, None, _cart_leaf_rows, folds=5),
 }

@@ -120,7 +120,9 @@ class Options:
         algorithms=_CLASSIC,
         prunings=("error_based",),
     )
-    seed: int | None = _option("Decides the folds. Default 0.", least=0, most=2**32 - 1)
+    seed: int | None = _option(
+        "Decides the folds, and the rows that `auto` makes up. Default 0.", least=0, most=2**32 - 1
+    )
 
 
 DECLARATIONS: dict[str, Declaration] = {

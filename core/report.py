@@ -39,6 +39,7 @@ class Candidate:
     score: float
     score_se: float
     leaves: int
+    distilled: bool = False
 
 
 @dataclass(frozen=True)

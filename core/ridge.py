@@ -1,21 +1,21 @@
 """Training a ridge tree: cross-validation chooses its recipe, and then its size."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from core.arrays import Floats
 from core.dataset import Dataset
-from core.fitting import Fit, Progress, fit_classic
+from core.fitting import Fit, Grow, Progress, grow_and_prune, part_of
 from core.folds import Fold, make_folds
-from core.growing.layout import Layout, sort_columns
+from core.growing.layout import sort_columns
+from core.growing.lessons import Lesson, lesson_of
 from core.growing.limits import Limits
-from core.growing.ridge_job import Lesson, Recipe
+from core.growing.ridge_job import Recipe
+from core.growing.ridge_terms import has_room_for_formulas
 from core.growing.ridge_tree import grow_ridge_tree
-from core.importances import shuffling_importances
 from core.options import Options
+from core.problems import InputError
 from core.pruning import choice
 from core.pruning.best_first import best_first
 from core.pruning.cost_complexity import weakest_links
@@ -29,40 +29,21 @@ _PENALTIES_AND_RATES = ((1.0, 0.8), (3.0, 0.5), (10.0, 0.25), (30.0, 0.6), (100.
 _FOR_EXP = ((3.0, 0.5), (20.0, 0.4))
 _TUNING_CELLS = 500_000
 _ENOUGH_HELD_OUT = 3000
-_SLACK = 0.003
+_SLACK = 0.01
 """A smaller tree is preferred while its error is within this share of the least."""
 
 
 def fit_ridge_tree(dataset: Dataset, options: Options, _: Sample | None, progress: Progress) -> Fit:
+    if not has_room_for_formulas(dataset):
+        raise InputError(
+            f"With {len(dataset.target.classes):,} classes and {len(dataset.features):,} columns, "
+            "each leaf's formulas would be too long. Use cart or auto, or name fewer `features`.",
+            "algorithm",
+        )
     lesson = lesson_of(dataset)
     recipe = tune(dataset, lesson, options, part_of(progress, 0.0, 0.6))
     grow = partial(grow_ridge_tree, dataset, lesson, recipe=recipe)
     return fit_size(grow, dataset, options, part_of(progress, 0.6, 1.0))
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    return lambda done: progress(start + (end - start) * done)
-
-
-def lesson_of(dataset: Dataset) -> Lesson:
-    inputs, targets, weights = dataset.sample
-    answers, classes = targets[:, None], len(dataset.target.classes)
-    if classes:
-        answers = (answers == np.arange(classes)).astype(np.float64)
-    bounds = np.tile([-np.inf, np.inf], (len(inputs), 1))
-    for index, feature in enumerate(dataset.features):
-        if feature.range:
-            bounds[index] = _bulk(inputs[index], *feature.range)
-    return Lesson(inputs, answers, weights, dataset.rows, bounds)
-
-
-def _bulk(values: Floats, least: float, most: float) -> tuple[float, float]:
-    """A column's range, less any wild outliers, which would otherwise decide its slope."""
-    known = np.sort(values[~np.isnan(values)])
-    tail = len(known) // 200 + (len(known) > 50)
-    low, high = float(known[tail]), float(known[-1 - tail])
-    reach = (high - low) / 2 or np.inf
-    return max(least, low - reach), min(most, high + reach)
 
 
 def tune(dataset: Dataset, lesson: Lesson, options: Options, progress: Progress) -> Recipe:
@@ -118,15 +99,11 @@ def _affordable(dataset: Dataset, fold: Fold) -> Fold:
     return Fold(grows, fold.scores[::step])
 
 
-def fit_size(
-    grow: Callable[[Layout], Tree], dataset: Dataset, options: Options, progress: Progress
-) -> Fit:
+def fit_size(grow: Grow, dataset: Dataset, options: Options, progress: Progress) -> Fit:
     """Prune by cost-complexity, and describe each node that stays by the real rows in it."""
     options = replace(options, pruning="cost_complexity", selection="min")
-    fit = fit_classic(lambda _, layout, __: grow(layout), dataset, options, None, progress, _SLACK)
-    tree = _described(fit.tree, dataset)
-    importances = shuffling_importances(tree, dataset.sample)
-    return replace(fit, tree=tree, algorithm="ridge_tree", importances=importances)
+    fit = grow_and_prune(grow, dataset, options, None, progress, _SLACK)
+    return replace(fit, tree=_described(fit.tree, dataset))
 
 
 def _described(tree: Tree, dataset: Dataset) -> Tree:

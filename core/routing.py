@@ -49,6 +49,19 @@ def route(tree: Tree, inputs: Floats, router: Router | None = None) -> Ints:
     return nodes
 
 
+def branches_of(splits: Splits, nodes: Longs, values: Floats) -> Longs:
+    """`branch_of`, for each node and its value."""
+    branches = np.empty(len(nodes), np.int64)
+    _fill_branches(splits, nodes.astype(np.int64, copy=False), values, branches)
+    return branches
+
+
+@kernel
+def _fill_branches(splits: Splits, nodes: Longs, values: Floats, branches: Longs) -> None:
+    for index in range(len(nodes)):
+        branches[index] = branch_of(splits, nodes[index], values[index])
+
+
 @inlined
 def branch_of(splits: Splits, node: int, x: float) -> int:
     """The branch that a value takes at a split, or ALL_BRANCHES."""

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Floats
+from core.auto import fit_auto
 from core.dataset import Dataset
 from core.defaults import default_risk, resolve
 from core.doubts import doubts_about
 from core.evaluation import measure, outcome_from, outcome_of
 from core.fitting import Progress
+from core.importances import importances_after_pruning, importances_of
 from core.kernels import TOLERANCE
 from core.learners import LEARNERS
 from core.model import Model
@@ -33,8 +34,13 @@ def train(
     options = resolve(options, dataset, has_validation=validation is not None)
     _check_validation(validation)
     algorithm = options.algorithm or "cart"
-    fit = LEARNERS[algorithm].fit(dataset, options, validation, progress)
-    model = Model(fit.algorithm or algorithm, dataset.features, dataset.target, fit.tree)
+    if algorithm == "auto":
+        fit = fit_auto(dataset, options, progress)
+    else:
+        fit = LEARNERS[algorithm].fit(dataset, options, validation, progress)
+    if fit.winner:
+        options, algorithm = replace(fit.winner, algorithm="auto"), fit.winner.algorithm or "cart"
+    model = Model(algorithm, dataset.features, dataset.target, fit.tree)
     learned = dataset.sample if fit.grown_on is None else dataset.sample_of(fit.grown_on)
     classes = dataset.target.classes
     metrics: dict[str, Metrics | None] = {
@@ -52,7 +58,7 @@ def train(
     report = Report(
         options=options,
         rows=len(learned.targets),
-        importances=_importances(model, fit.importances),
+        importances=importances_of(model, learned),
         metrics=metrics,
         pruning=fit.pruning,
         warnings=dataset.warnings + doubts_about(model, dataset, options, metrics, unseen),
@@ -83,9 +89,8 @@ def prune_further(
     metrics: dict[str, Metrics | None] = {"training": None, "cross_validation": None}
     if validation:
         metrics["validation"] = _validation_metrics(model, validation)
-    return Trained(
-        model, Report(report.options, report.rows, _importances(model), metrics, pruning)
-    )
+    importances = importances_after_pruning(model, report.importances)
+    return Trained(model, Report(report.options, report.rows, importances, metrics, pruning))
 
 
 def _along_path(
@@ -128,12 +133,3 @@ def _validation_metrics(model: Model, validation: Sample) -> Metrics:
         validation = validation._replace(targets=np.minimum(validation.targets, len(classes)))
         classes += ("(not in training)",)
     return measure(outcome_of(model, validation), classes)
-
-
-def _importances(model: Model, amounts: Floats | None = None) -> tuple[float, ...]:
-    """Each feature's share of the drop in impurity."""
-    if amounts is None:
-        splits = ~model.tree.is_leaf
-        features, gains = model.tree.splits.feature[splits], model.tree.gains()[splits]
-        amounts = np.bincount(features, gains, len(model.features)).astype(np.float64)
-    return tuple((amounts / (amounts.sum() or 1)).tolist())

@@ -44,6 +44,10 @@ class Splits(NamedTuple):
     """Ascending within a node."""
     map_branch: Ints
 
+    def parents(self) -> Longs:
+        """Each node's parent; the root's is -1."""
+        return np.repeat(np.arange(-1, len(self.kind)), np.diff(self.first_child, prepend=0))
+
 
 class Formulas(NamedTuple):
     """A sparse formula for each node and output; with no intercepts, the tree has none.
@@ -124,13 +128,9 @@ class Tree(NamedTuple):
     def children(self, node: int) -> range:
         return range(self.splits.first_child[node], self.splits.first_child[node + 1])
 
-    def parents(self) -> Longs:
-        """Each node's parent; the root's is -1."""
-        return np.repeat(np.arange(-1, self.nodes), np.diff(self.splits.first_child, prepend=0))
-
     def drops(self, per_node: Floats) -> Floats:
         """At each split, a figure less its sum over the children; 0 at leaves."""
-        below = np.bincount(self.parents()[1:], per_node[1:], self.nodes)
+        below = np.bincount(self.splits.parents()[1:], per_node[1:], self.nodes)
         return np.where(self.is_leaf, 0.0, per_node - below)
 
     def gains(self) -> Floats:

@@ -11,6 +11,7 @@ from core.dataset import prepare
 from core.learners import LEARNERS
 from core.options import Algorithm, Options
 from core.outputs import choose_classes
+from core.routing import branches_of
 from core.table import Column, Table
 from core.training import train
 
@@ -48,4 +49,5 @@ def _train_samples(algorithms: Iterable[Algorithm]) -> None:
     for algorithm in algorithms:
         for task in LEARNERS[algorithm].tasks:
             options = Options(task=task, algorithm=algorithm)
-            train(prepare(Table((numbers, letters), target), options), options)
+            model, _ = train(prepare(Table((numbers, letters), target), options), options)
+    branches_of(model.tree.splits, np.zeros(1, np.int64), np.zeros(1))

@@ -10,7 +10,7 @@ from core.metrics import RANKING
 from core.options import Algorithm, Pruning
 from core.problems import Notice
 from core.report import Candidate, PathStep, PruningReport, Report
-from schemas.base import Choice, Number, Object, Schema, Text, WholeNumber, about
+from schemas.base import Choice, Flag, Number, Object, Schema, Text, WholeNumber, about
 from schemas.options import OptionsSchema
 
 COUNT = validate.Range(0, 2**53)
@@ -82,6 +82,7 @@ class CandidateSchema(RecordSchema):
     score = Number(required=True)
     score_se = Number(required=True)
     leaves = WholeNumber(required=True, validate=COUNT)
+    distilled = Flag(required=True, **about("Whether it also learned from a forest's answers."))
 
 
 class AssessmentSchema(Schema):

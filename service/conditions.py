@@ -35,7 +35,7 @@ class Paths:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._splits = model.tree.splits
-        self._parents = model.tree.parents()
+        self._parents = model.tree.splits.parents()
         self._branches: dict[int, list[Condition]] = {}
         self._paths: dict[int, dict[int, Condition]] = {0: {}}
 

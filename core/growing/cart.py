@@ -4,7 +4,6 @@ Near the root the threads share each node's columns; below, each takes whole sub
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,7 @@ from core.growing.drafts import (
 )
 from core.growing.layout import Layout, partition, renumber
 from core.growing.limits import Limits, has_room, is_impure
-from core.kernels import TOLERANCE, kernel
+from core.kernels import TOLERANCE, any_int, kernel
 from core.options import Options
 from core.threads import FEWEST_SHARED_CELLS, free_threads, parallel_map, spans
 from core.tree import Tree
@@ -58,8 +57,8 @@ def grow_cart(dataset: Dataset, layout: Layout, options: Options) -> Tree:
             nodes["mean"].copy()[:, None],
             summed_impurity,
         )
-    splits = to_splits(nodes, weight, maps_from_slices(nodes, layout, dataset))
-    return Tree(splits, rows, weight, value, error, summed_impurity)
+    maps = maps_from_slices(nodes, layout, dataset.sample.inputs, dataset.level_counts)
+    return Tree(to_splits(nodes, weight, maps), rows, weight, value, error, summed_impurity)
 
 
 def _make_job(dataset: Dataset, layout: Layout, limits: Limits) -> Job:
@@ -155,8 +154,7 @@ def _grow_subtree(
     spare: Longs,
     stack: Longs,
 ) -> None:
-    first: Any = np.int64(0)  # A literal 0 would compile the callees a second time.
-    features = len(job.inputs)
+    first, features = any_int(0), len(job.inputs)
     stack[0], waiting = root, 1
     while waiting:
         waiting -= 1
@@ -203,7 +201,7 @@ def _split(
     spare: Longs,
 ) -> int:
     """Take the best finding, and begin two children at `free`. Returns their border, or 0."""
-    feature, to_beat = np.int64(-1), -math.inf
+    feature, to_beat = any_int(-1), -math.inf
     for candidate in range(searched):
         finding: Draft = findings[candidate]
         if finding.score > to_beat:

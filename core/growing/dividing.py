@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from core.arrays import Floats, Longs
 from core.growing.binary import send_cut, send_levels
 from core.growing.categories import Levels, best_subset
 from core.growing.drafts import Draft, Drafts, begin
 from core.growing.layout import Layout, partition, renumber
-from core.kernels import inlined
+from core.kernels import any_int, inlined
 from core.sorting import POSITION
 
 
@@ -38,7 +36,7 @@ def divide_levels(
 
     Leaves the division in `levels`, and returns its gain and the number of levels.
     """
-    count, rank = np.int64(0), -1
+    count, rank = any_int(0), -1
     for index in range(start, end):
         position = column[index] & POSITION
         if column[index] >> 32 != rank:
@@ -72,6 +70,6 @@ def split(
     else:
         middle = send_cut(layout, inputs, draft, choice.cut, choice.missing_left)
     renumber(layout, draft.start, middle, draft.end, spare)
-    partition(layout, np.int64(0), len(inputs), draft.start, middle, draft.end, spare)
+    partition(layout, any_int(0), len(inputs), draft.start, middle, draft.end, spare)
     begin(drafts[free], draft.start, middle, draft.depth + 1)
     begin(drafts[free + 1], middle, draft.end, draft.depth + 1)

@@ -95,18 +95,16 @@ def to_splits(nodes: Drafts, weight: Floats, maps: Longs) -> Splits:
     )
 
 
-def maps_from_slices(nodes: Drafts, layout: Layout, dataset: Dataset) -> Longs:
+def maps_from_slices(nodes: Drafts, layout: Layout, inputs: Floats, level_counts: Ints) -> Longs:
     """For `to_splits`: read the category maps off the rows that ended in each child's slice."""
     mapped = np.flatnonzero(nodes["kind"] == CATEGORY)
     if not len(mapped):
         return np.empty((0, 3), np.int64)
     sizes = nodes["end"][mapped] - nodes["start"][mapped]
-    room = np.minimum(sizes, dataset.level_counts[nodes["feature"][mapped]]).sum()
-    maps, seen_at = np.empty((room, 3), np.int64), np.full(dataset.level_counts.max(), -1)
+    room = np.minimum(sizes, level_counts[nodes["feature"][mapped]]).sum()
+    maps, seen_at = np.empty((room, 3), np.int64), np.full(level_counts.max(), -1)
     first_child = first_children(nodes["branches"])
-    count = _list_levels(
-        nodes, first_child, mapped, layout.row, dataset.sample.inputs, seen_at, maps
-    )
+    count = _list_levels(nodes, first_child, mapped, layout.row, inputs, seen_at, maps)
     return maps[:count]
 
 

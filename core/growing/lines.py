@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints, Longs
-from core.kernels import TOLERANCE, inlined, subroutine, summing
+from core.kernels import TOLERANCE, any_int, inlined, subroutine, summing
 from core.sorting import POSITION, sort_slice
 
 ONES, RESPONSE = 0, 1
@@ -92,7 +92,7 @@ def add_multiple(target: Floats, factor: float, source: Floats) -> None:
 @subroutine
 def pick_columns(lines: Lines, weights: Floats, start: int, end: int, most: int) -> int:
     """Pick the inputs that vary, or the `most` that best follow the response. Returns the size."""
-    columns, picked, count = lines.columns, lines.picked, np.int64(1)
+    columns, picked, count = lines.columns, lines.picked, any_int(1)
     for column in range(FIRST_INPUT, len(columns)):
         picked[count] = column
         count += lines.variance[column] > 0
@@ -105,11 +105,11 @@ def pick_columns(lines: Lines, weights: Floats, start: int, end: int, most: int)
             covariance = abs(product(weight, response, columns[column, start:end]))
             correlation = covariance / (scale * math.sqrt(lines.variance[column]) + 1e-300)
             picked[place] = -int(correlation * 2**20) << 32 | column
-        sort_slice(picked, np.int64(1), count)
+        sort_slice(picked, any_int(1), count)
         count = most + 1
         for place in range(1, count):
             picked[place] &= POSITION
-        sort_slice(picked, np.int64(1), count)
+        sort_slice(picked, any_int(1), count)
     picked[0], picked[count] = ONES, RESPONSE
     return count + 1
 

@@ -10,7 +10,7 @@ from core.growing.categories import Levels, chance_gain
 from core.growing.dividing import Choice, divide_levels
 from core.growing.layout import Layout, known_end
 from core.growing.lines import RESPONSE, Lines, add_rows, clear, factor
-from core.kernels import TOLERANCE, spliced, subroutine
+from core.kernels import TOLERANCE, any_int, spliced, subroutine
 from core.sorting import POSITION
 
 MOST_SLOPES = 24
@@ -163,7 +163,7 @@ def _move_left(lines: Lines, weights: Floats, sides: Sides, size: int, entries: 
             source = lines.columns[lines.picked[place]] if place < size else weights
             for index in range(len(part)):
                 block[place, index] = source[part[index] & POSITION]
-        add_rows(left, size, block, sides.in_order, block[size], np.int64(0), len(part))
+        add_rows(left, size, block, sides.in_order, block[size], any_int(0), len(part))
 
 
 @subroutine

@@ -35,7 +35,7 @@ from core.growing.lines import (
 )
 from core.growing.model_search import MOST_SLOPES, Focus, Sides, make_sides, search
 from core.growing.terms import Terms, make_terms, slope_terms
-from core.kernels import TOLERANCE, kernel, spliced
+from core.kernels import TOLERANCE, any_int, kernel, spliced
 from core.options import Options
 from core.tree import IDENTITY, Tree
 
@@ -77,8 +77,9 @@ def grow_model_tree(dataset: Dataset, layout: Layout, options: Options) -> Tree:
     order = breadth_first(drafts)
     nodes, unbounded = drafts[order], np.array([-np.inf, np.inf])
     weight, error = nodes["weight"].copy(), nodes["impurity"].copy()
+    maps = maps_from_slices(nodes, layout, job.inputs, job.level_counts)
     return Tree(
-        splits=to_splits(nodes, weight, maps_from_slices(nodes, layout, dataset)),
+        splits=to_splits(nodes, weight, maps),
         rows=(nodes["end"] - nodes["start"]).astype(np.float64),
         weight=weight,
         value=nodes["mean"].copy()[:, None],
@@ -115,7 +116,7 @@ def _make_job(dataset: Dataset, layout: Layout, limits: Limits) -> Job:
 
 @kernel
 def _grow(job: Job, terms: Terms, drafts: Drafts, stack: Longs) -> None:
-    layout, limits, waiting, free = job.layout, job.limits, 1, np.int64(1)
+    layout, limits, waiting, free = job.layout, job.limits, 1, any_int(1)
     while waiting:
         waiting -= 1
         node = stack[waiting]
@@ -160,7 +161,9 @@ def _fit_line(job: Job, terms: Terms, draft: Draft, node: int) -> int:
             terms.mean[node, term], lines.variance[column] = centre(
                 job.inputs[feature], rows, weights, -math.inf, math.inf, centred
             )
-    size = pick_columns(lines, job.weights, start, end, len(job.inputs))
+    # Only a root can be short of rows. With a slope for each, it would fit their noise.
+    most = len(job.inputs) if len(rows) >= job.limits.min_samples_leaf else len(rows) // 2
+    size = pick_columns(lines, job.weights, start, end, most)
     clear(lines.gram, size)
     add_rows(lines.gram, size, lines.columns, lines.picked, job.weights, start, end)
     solve(lines.gram, size)
@@ -174,7 +177,7 @@ def _fit_line(job: Job, terms: Terms, draft: Draft, node: int) -> int:
             intercept -= line[place] * terms.mean[node, term]
             magnitude += abs(line[place] * terms.mean[node, term])
     terms.intercept[node, 0] = intercept
-    size = pick_columns(lines, job.weights, start, end, np.int64(MOST_SLOPES))
+    size = pick_columns(lines, job.weights, start, end, any_int(MOST_SLOPES))
     for feature in range(len(job.inputs)):
         if lines.variance[FIRST_INPUT + feature]:
             slope = terms.coefficient[node, 0, terms.start[feature]]

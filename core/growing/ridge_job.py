@@ -7,24 +7,16 @@ import numpy as np
 from core.arrays import Floats, Ints, Longs
 from core.growing.categories import Levels, make_levels
 from core.growing.layout import Layout
+from core.growing.lessons import Lesson
 from core.growing.lines import Lines, make_lines
+from core.growing.ridge_terms import TermPlan
 
-MOST_SLOPES = 32
+TABLE_VARIANCE = 0.02
+"""This share of a column's whole variance keeps a narrow node from taking a steep slope."""
+CORRECTED_SLOPES = 32
 """A node corrects only so many slopes, so that wide tables stay cheap."""
 MOST_SPLITTING_OUTPUTS = 3
 """A node is split for the classes that it gets most wrong."""
-
-
-class Lesson(NamedTuple):
-    """The rows to learn from."""
-
-    inputs: Floats
-    answers: Floats
-    """[rows, outputs]: the target, or the probability of each class."""
-    weights: Floats
-    real_rows: int
-    """Those after the first so many are made up."""
-    input_bounds: Floats
 
 
 class Recipe(NamedTuple):
@@ -41,7 +33,8 @@ class Recipe(NamedTuple):
     cuts: int = 32
     """How many cuts of each column to try."""
     seed: int = 0
-    """Unless 0, a node tries only some columns, and shifts its cuts at random."""
+    """Unless 0, the tree is one of a forest: its nodes try some columns, at random cuts, and
+    nobody reads its formulas."""
 
 
 class Job(NamedTuple):
@@ -52,6 +45,8 @@ class Job(NamedTuple):
     real_rows: int
     input_bounds: Floats
     level_counts: Ints
+    level_start: Longs
+    level_term: Longs
     recipe: Recipe
     scores: Floats
     """[rows, outputs]: what the formulas of each row's current node give."""
@@ -59,7 +54,7 @@ class Job(NamedTuple):
     """The same, through the link."""
     lines: Lines
     term_at: Ints
-    """[features, positions]: the offset that applies, counted within the feature's terms."""
+    """[features, positions]: the offset that applies."""
     vectors: Floats
     """[.., positions]: see the names below."""
     losses: Floats
@@ -75,20 +70,24 @@ WEIGHT, CHANGE, GRADIENT = range(3)
 CURVATURE = GRADIENT + MOST_SPLITTING_OUTPUTS
 
 
-def make_job(lesson: Lesson, level_counts: Ints, layout: Layout, recipe: Recipe, terms: int) -> Job:
+def make_job(
+    lesson: Lesson, level_counts: Ints, plan: TermPlan, layout: Layout, recipe: Recipe
+) -> Job:
     features, rows = layout.entries.shape
     return Job(
         layout,
         *lesson,
         level_counts=level_counts,
+        level_start=plan.level_start,
+        level_term=plan.level_term,
         recipe=recipe,
         scores=np.empty_like(lesson.answers),
         fitted=np.empty_like(lesson.answers),
-        lines=make_lines(features, rows, MOST_SLOPES),
+        lines=make_lines(features, rows, CORRECTED_SLOPES),
         term_at=np.empty((features, rows), np.int32),
         vectors=np.empty((CURVATURE + MOST_SPLITTING_OUTPUTS, rows)),
         losses=np.empty(lesson.answers.shape[1]),
-        tallies=np.empty((3, terms)),
+        tallies=np.empty((3, sum(map(len, plan.levels)))),
         levels=make_levels(int(level_counts.max()), MOST_SPLITTING_OUTPUTS),
         spare=np.empty(rows, np.int64),
     )

@@ -20,7 +20,7 @@ from core.growing.ridge_job import (
     Job,
 )
 from core.growing.ridge_step import differentiate
-from core.kernels import TOLERANCE, inlined, spliced, subroutine
+from core.kernels import TOLERANCE, any_int, inlined, spliced, subroutine
 from core.sorting import POSITION
 
 _COLUMN_SHARE = 0.6
@@ -69,7 +69,7 @@ def search(job: Job, node: int, start: int, end: int, loss: float) -> Choice:
         _divide(job, focus, job.layout.entries[best.feature])
     elif best.feature >= 0 and stride > 1 and not recipe.seed:
         low, high = best.cut - stride, best.cut + stride
-        gain, cut = _scan(job, focus, best.feature, best.missing_left, low, high, np.int64(1), 0.0)
+        gain, cut = _scan(job, focus, best.feature, best.missing_left, low, high, any_int(1), 0.0)
         best = Choice(gain, best.feature, cut, best.missing_left, 0)
     return best
 
@@ -89,7 +89,7 @@ def _focus_on(job: Job, start: int, end: int, loss: float) -> Focus:
 
     CHANGE is left with their mean curvature.
     """
-    losses, vectors, slots, impurity = job.losses, job.vectors, np.int64(0), 0.0
+    losses, vectors, slots, impurity = job.losses, job.vectors, any_int(0), 0.0
     first = int(len(losses) == 2)
     while slots < MOST_SPLITTING_OUTPUTS:
         worst = first
@@ -172,7 +172,8 @@ def _scan(
         return -math.inf, 0
     first += int(shift * min(stride, last - first + 1))
 
-    values, gains = job.lines.columns[FIRST_INPUT + feature], job.lines.columns[RESPONSE]
+    values = job.lines.columns[FIRST_INPUT + feature]
+    gains = job.lines.columns[RESPONSE]  # Free until the children are fitted.
     x, ones = values[start:end], job.lines.columns[ONES, start:end]
     damping = _DAMPING * recipe.penalty, job.lines.variance[FIRST_INPUT + feature] + 1e-300
     count = 0

@@ -19,15 +19,21 @@ from core.growing.lines import (
     pick_columns,
     solve,
 )
-from core.growing.ridge_job import CHANGE, CURVATURE, GRADIENT, MOST_SLOPES, WEIGHT, Job
-from core.growing.terms import Terms
-from core.kernels import spliced, subroutine
+from core.growing.ridge_job import (
+    CHANGE,
+    CORRECTED_SLOPES,
+    CURVATURE,
+    GRADIENT,
+    TABLE_VARIANCE,
+    WEIGHT,
+    Job,
+)
+from core.growing.terms import OTHER_LEVELS, Terms
+from core.kernels import any_bool, any_int, spliced, subroutine
 from core.tree import EXP, GAP, SLOPE, SOFTMAX
 
 # As shares of the recipe's penalty.
 _INTERCEPT_PENALTY, _OFFSET_PENALTY = 0.1, 0.25
-_TABLE_VARIANCE = 0.02
-"""This share of a column's whole variance keeps a narrow node from taking a steep slope."""
 _ROOT_STEPS, _MOST_STEPS = 2, 12
 _CLEAR_PROGRESS = 0.3
 """A node steps again while its loss falls to this share: a plain line then needs no splits."""
@@ -48,7 +54,7 @@ def fit_node(
     for step in range(_MOST_STEPS):
         for output in range(outputs == 2, outputs):
             if job.losses[output] * outputs > _NEGLIGIBLE_LOSS * loss:
-                _correct(job, terms, node, output, start, end, rate, np.bool_(False))
+                _correct(job, terms, node, output, start, end, rate, any_bool(False))
         before, loss = loss, _refresh(job, start, end)
         if loss >= _CLEAR_PROGRESS * before and (node or step + 1 >= _ROOT_STEPS):
             break
@@ -56,7 +62,7 @@ def fit_node(
         for output in range(outputs == 2, outputs):
             if _drop_weakest(job, terms, node, output, start, end):
                 _refresh(job, start, end)
-                _correct(job, terms, node, output, start, end, 1.0, np.bool_(True))
+                _correct(job, terms, node, output, start, end, 1.0, any_bool(True))
                 loss = _refresh(job, start, end)
     return weight, loss
 
@@ -90,7 +96,9 @@ def _inherit(job: Job, terms: Terms, node: int, parent: int, start: int, end: in
         if first + sloped < last:
             for index in range(len(rows)):
                 value = values[rows[index]]
-                term = last - 1 if value != value else first if sloped else first + int(value)
+                term = last - 1 if value != value else first
+                if value == value and not sloped:
+                    term = job.level_term[job.level_start[feature] + int(value)]
                 job.term_at[feature, start + index] = term
                 mean[term] += weights[index] / total if term >= first + sloped else 0.0
             for term in range(first + sloped, last):
@@ -158,19 +166,19 @@ def _correct(
     rate: float,
     add_no_terms: bool,
 ) -> None:
-    differentiate(job, output, start, end, np.int64(0))
+    differentiate(job, output, start, end, any_int(0))
     lines, gram, penalty = job.lines, job.lines.gram, job.recipe.penalty
     gradient, curvature, change = job.vectors[GRADIENT], job.vectors[CURVATURE], job.vectors[CHANGE]
     coefficient = terms.coefficient[node, output]
     for position in range(start, end):
         lines.columns[RESPONSE, position] = gradient[position] / curvature[position]
-    size = pick_columns(lines, curvature, start, end, np.int64(MOST_SLOPES))
+    size = pick_columns(lines, curvature, start, end, any_int(CORRECTED_SLOPES))
     clear(gram, size)
     add_rows(gram, size, lines.columns, lines.picked, curvature, start, end)
     gram[0, 0] += _INTERCEPT_PENALTY * penalty
     for place in range(1, size - 1):
         term = terms.start[lines.picked[place] - FIRST_INPUT]
-        variance = terms.variance[node, term] + _TABLE_VARIANCE * terms.variance[0, term]
+        variance = terms.variance[node, term] + TABLE_VARIANCE * terms.variance[0, term]
         gram[place, place] += penalty * variance
         if add_no_terms and not coefficient[term]:
             gram[place, place] = math.inf
@@ -229,7 +237,8 @@ def _correct_offsets(
             trust = max(1 - (1 + math.sqrt(2 / present)) * luck / seen, 0.0)
         for term in range(first, last):
             is_new = not terms.coefficient[node, output, term]
-            fixed = terms.level[term] == SLOPE or (add_no_terms and is_new)
+            is_offset = terms.level[term] != SLOPE and terms.level[term] != OTHER_LEVELS
+            fixed = not is_offset or (add_no_terms and is_new)
             pull[term] *= 0.0 if fixed else trust / firmness[term]
             terms.coefficient[node, output, term] += rate * pull[term]
         for position in range(start, end):

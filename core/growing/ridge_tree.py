@@ -1,7 +1,5 @@
 """The ridge tree: each node adds a small linear correction to its parent's formulas."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from core.arrays import Floats, Longs
@@ -16,24 +14,24 @@ from core.growing.drafts import (
     to_splits,
 )
 from core.growing.layout import Layout
-from core.growing.ridge_job import WEIGHT, Job, Lesson, Recipe, make_job
+from core.growing.lessons import Lesson
+from core.growing.ridge_job import WEIGHT, Job, Recipe, make_job
 from core.growing.ridge_search import search
 from core.growing.ridge_step import fit_node
-from core.growing.terms import Terms, all_terms, make_terms
+from core.growing.ridge_terms import plan_terms
+from core.growing.terms import Terms, make_terms
 from core.growing.thinning import thin
-from core.kernels import kernel
-from core.table import Sample
+from core.kernels import any_int, kernel
 from core.tree import EXP, SOFTMAX, Tree
 
-_MOST_COEFFICIENTS = 1 << 19
-"""In all nodes together, unless the table is far larger. This bounds the memory."""
-_FEWEST_NODES = 63
 _PERFECT = 1e-7
 """A node whose mean squared error is this share of the target's variance is a leaf."""
 
 
 def grow_ridge_tree(dataset: Dataset, lesson: Lesson, layout: Layout, recipe: Recipe) -> Tree:
     """Learn from the layout's rows of `lesson`, whose features are those of `dataset`."""
+    if is_tilted := bool(np.any(dataset.class_weights != 1)):
+        lesson = lesson.tilted(dataset.class_weights)
     rows, outputs = layout.row.copy(), lesson.answers.shape[1]
     weights, answers = lesson.weights[rows], lesson.answers[rows]
     mean = np.einsum("n,no->o", weights, answers) / weights.sum()
@@ -42,11 +40,10 @@ def grow_ridge_tree(dataset: Dataset, lesson: Lesson, layout: Layout, recipe: Re
     standard = lesson._replace(
         answers=(lesson.answers - origin) / unit, weights=lesson.weights / weights.mean()
     )
-    levels = [all_terms(feature) for feature in dataset.features]
-    room = max(_MOST_COEFFICIENTS, lesson.inputs.size // 4) // (outputs * sum(map(len, levels)) + 1)
-    capacity = min(max(room, _FEWEST_NODES), 2 * (len(rows) // recipe.min_rows) + 1)
-    terms, drafts = make_terms(levels, capacity, outputs), new_drafts(capacity, len(rows))
-    job = make_job(standard, dataset.level_counts, layout, recipe, len(terms.level))
+    plan = plan_terms(dataset)
+    capacity = min(plan.nodes, 2 * (len(rows) // recipe.min_rows) + 1)
+    terms, drafts = make_terms(plan.levels, capacity, outputs), new_drafts(capacity, len(rows))
+    job = make_job(standard, dataset.level_counts, plan, layout, recipe)
     terms.intercept[0] = job.scores[:] = start
     value = np.zeros((capacity, outputs))
     _grow(job, terms, drafts, value, np.zeros((capacity, 2), np.int64))
@@ -54,16 +51,18 @@ def grow_ridge_tree(dataset: Dataset, lesson: Lesson, layout: Layout, recipe: Re
 
     order = breadth_first(drafts)
     nodes, terms, value = drafts[order], terms.of(order), value[order]
-    seen = replace(dataset, sample=Sample(lesson.inputs, lesson.weights, lesson.weights))
-    splits = to_splits(nodes, nodes["weight"], maps_from_slices(nodes, layout, seen))
+    maps = maps_from_slices(nodes, layout, lesson.inputs, dataset.level_counts)
+    splits = to_splits(nodes, nodes["weight"], maps)
     if not recipe.seed:
         noise = np.sqrt(nodes["impurity"] / nodes["weight"])
-        thin(terms, splits, value, noise, recipe.link, recipe.max_terms < 0)
+        thin(terms, plan, splits, value, noise, recipe.link, recipe.max_terms < 0)
     if recipe.link == EXP:
         terms.intercept[:] += np.log(unit)
     else:
         terms.intercept[:] = terms.intercept * unit + origin
         terms.coefficient[:] *= unit
+    if is_tilted:  # Back to the classes' real rates.
+        terms.intercept[:] -= np.log(dataset.class_weights / dataset.class_weights[0])
     impurity = nodes["impurity"] * (unit**2 * weights.mean())
     if recipe.link == SOFTMAX:
         bounds = np.array([-np.inf, np.inf])
@@ -96,7 +95,7 @@ def _standard_form(
 @kernel
 def _grow(job: Job, terms: Terms, drafts: Drafts, value: Floats, stack: Longs) -> None:
     """`stack` has room for a node and its parent in each row."""
-    layout, recipe, waiting, free = job.layout, job.recipe, 1, np.int64(1)
+    layout, recipe, waiting, free = job.layout, job.recipe, 1, any_int(1)
     while waiting:
         waiting -= 1
         node = stack[waiting, 0]

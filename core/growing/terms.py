@@ -7,7 +7,10 @@ import numpy as np
 
 from core.arrays import Floats, Ints, Longs
 from core.table import Feature
-from core.tree import GAP, SLOPE, Formulas, starts
+from core.tree import SLOPE, Formulas, starts
+
+OTHER_LEVELS = -3
+"""As a term's level: the categories that have no offset. Its coefficient stays 0."""
 
 
 class Terms(NamedTuple):
@@ -51,10 +54,6 @@ class Terms(NamedTuple):
 
 def slope_terms(feature: Feature) -> list[int]:
     return [] if feature.kind == "categorical" else [SLOPE]
-
-
-def all_terms(feature: Feature) -> list[int]:
-    return [*slope_terms(feature), *range(len(feature.levels)), *[GAP] * feature.has_gaps]
 
 
 def make_terms(levels: Sequence[list[int]], nodes: int, outputs: int) -> Terms:

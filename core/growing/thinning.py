@@ -4,26 +4,34 @@ import numpy as np
 
 from core.arrays import Flags, Floats
 from core.growing.categories import FEW_LEVELS
+from core.growing.ridge_job import TABLE_VARIANCE
+from core.growing.ridge_terms import TermPlan
 from core.growing.terms import Terms
 from core.tree import EXP, SLOPE, SOFTMAX, Splits
 
-_SLIGHT = 0.05
-_SLIGHT_LOGIT = 0.05
+_SLIGHT = 0.1
+"""As a share of a node's error, or in logits."""
 
 
 def thin(
-    terms: Terms, splits: Splits, value: Floats, noise: Floats, link: int, may_rebase: bool
+    terms: Terms,
+    plan: TermPlan,
+    splits: Splits,
+    value: Floats,
+    noise: Floats,
+    link: int,
+    may_rebase: bool,
 ) -> None:
     """Fold into the intercepts the terms whose effect is slight beside their node's `noise`."""
     is_slope, coefficient = terms.level == SLOPE, terms.coefficient
     if may_rebase:
         _rebase(terms)
-    reach = np.sqrt(terms.variance + 0.02 * terms.variance[0])
+    reach = np.sqrt(terms.variance + TABLE_VARIANCE * terms.variance[0])
     # A rare level matters little to its node, but wholly to its own rows.
     reach[:, ~is_slope] = np.maximum(reach[:, ~is_slope], 0.25)
-    reach[_ruled_out(terms, splits)] = 0.0
+    reach[_ruled_out(terms, plan, splits)] = 0.0
     if link == SOFTMAX:
-        slack = np.full_like(value, _SLIGHT_LOGIT)
+        slack = np.full_like(value, _SLIGHT)
     else:
         slack = _SLIGHT * noise[:, None] / (np.maximum(value, 1e-9) if link == EXP else 1.0)
     weak = np.abs(coefficient) * reach[:, None] <= slack[..., None]
@@ -42,7 +50,7 @@ def _rebase(terms: Terms) -> None:
             terms.intercept[:] += base
 
 
-def _ruled_out(terms: Terms, splits: Splits) -> Flags:
+def _ruled_out(terms: Terms, plan: TermPlan, splits: Splits) -> Flags:
     """[nodes, terms]: the levels that a split above sends elsewhere."""
     excluded = np.zeros(terms.mean.shape, np.bool_)
     if not len(splits.map_level):
@@ -50,8 +58,9 @@ def _ruled_out(terms: Terms, splits: Splits) -> Flags:
     nodes = np.arange(len(excluded))
     splitting = np.repeat(nodes, np.diff(splits.map_start))
     other_child = splits.first_child[splitting] + 1 - splits.map_branch
-    excluded[other_child, terms.start[splits.feature[splitting]] + splits.map_level] = True
-    parents, first, last = np.append(0, np.repeat(nodes, np.diff(splits.first_child))), 0, 1
+    term = plan.level_term[plan.level_start[splits.feature[splitting]] + splits.map_level]
+    excluded[other_child, term] = True
+    parents, first, last = splits.parents(), 1, splits.first_child[1]
     while first < last:
         excluded[first:last] |= excluded[parents[first:last]]
         first, last = splits.first_child[first], splits.first_child[last]

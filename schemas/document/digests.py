@@ -23,7 +23,7 @@ def model_digest(model: Model) -> str:
     rank = np.full(len(model.features) + 1, -1)
     rank[used] = range(len(used))
     shared = splits.missing_branch == ALL_BRANCHES
-    shared[1:] |= shared[tree.parents()[1:]]
+    shared[1:] |= shared[tree.splits.parents()[1:]]
     arrays = [*splits._replace(feature=rank[splits.feature]), tree.weight[shared]]
     if tree.has_formulas:
         lengths = np.diff(formulas.term_start)

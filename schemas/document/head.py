@@ -57,7 +57,7 @@ class FeatureSchema(Schema):
     name = Text(required=True)
     type = Choice(get_args(Kind), required=True)
     importance = Number(
-        required=True, validate=validate.Range(min=0), **about("Its share of all splits' gain.")
+        required=True, validate=validate.Range(min=0), **about("How much the tree leans on it.")
     )
     has_gaps = Flag(required=True, **about("Whether training saw missing values."))
     range = _interval("The least and greatest value in training.", False, allow_none=True)

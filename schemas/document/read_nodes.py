@@ -71,7 +71,7 @@ def read_nodes(
         if formulas
         else NO_FORMULAS,
     )
-    below = np.bincount(tree.parents()[1:], tree.weight[1:], tree.nodes)
+    below = np.bincount(tree.splits.parents()[1:], tree.weight[1:], tree.nodes)
     nodes.require(
         (tree.splits.missing_branch != ALL_BRANCHES) | np.isclose(below, tree.weight, _ROUNDING, 0),
         "Rows are shared among its children by `weight`, so theirs must add up to its own.",

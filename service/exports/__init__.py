@@ -36,7 +36,7 @@ def export(
         return Export(to_dot(model).encode(), "text/vnd.graphviz; charset=utf-8", ".dot")
     if find_spec("onnx") is None:
         raise InputError(
-            "The ONNX export needs an extra: install it with `pip install 'treeserve[onnx]'`.",
+            "The ONNX export needs the `onnx` extra. On the server, run `pip install onnx`.",
             "format",
         )
     from service.exports.onnx import to_onnx

@@ -155,7 +155,7 @@ class _Walk:
     def blend(self, nodes: Value) -> Value:
         """[rows, outputs], with each row shared among all the leaves that it reaches."""
         g, tree = self._g, self._tree
-        parts = tree.weight / tree.weight[np.maximum(tree.parents(), 0)]
+        parts = tree.weight / tree.weight[np.maximum(tree.splits.parents(), 0)]
 
         def descend(
             _: Value, row: Value, node: Value, share: Value, totals: Value

@@ -31,7 +31,7 @@ class TreeSql:
         }
         self._leaves = self._tree.is_leaf.astype(int).tolist()
         self._is_leaf = self._tree.is_leaf.tolist()
-        for node, parent in reversed(list(enumerate(self._tree.parents().tolist()))[1:]):
+        for node, parent in reversed(list(enumerate(self._tree.splits.parents().tolist()))[1:]):
             self._leaves[parent] += self._leaves[node]
 
     def node(self) -> str:

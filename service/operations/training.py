@@ -7,6 +7,7 @@ from typing import Any
 import jiter
 
 from core.dataset import prepare
+from core.learners import LEARNERS
 from core.options import Task
 from core.training import train
 from schemas import base
@@ -24,9 +25,7 @@ from service.store import Draft
 
 _REQUEST = TrainRequestSchema()
 _ONLY_TASK: dict[str | None, Task] = {
-    "id3": "classification",
-    "c45": "classification",
-    "model_tree": "regression",
+    name: learner.tasks[0] for name, learner in LEARNERS.items() if len(learner.tasks) == 1
 }
 
 

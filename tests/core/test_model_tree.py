@@ -164,3 +164,10 @@ def test_defaults_beat_rpart_and_blow_up_nowhere():
     ]
     assert np.mean(np.log(ratios)) < 0
     assert max(ratios) < 1.25
+
+
+@pytest.mark.parametrize("rows", [20, 32, 41])
+def test_a_table_with_about_as_many_columns_as_rows_does_not_blow_up(rows):
+    x = np.random.RandomState(rows).randn(31, rows)
+    data = table({f"x{at}": row for at, row in enumerate(x[1:])}, x[1] + 0.3 * x[0])
+    assert train_on(data, algorithm="model_tree").report.metrics["cross_validation"]["rmse"] < 1

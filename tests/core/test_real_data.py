@@ -80,6 +80,14 @@ def test_default_c45_is_as_accurate_as_j48():
     assert ours.mean() > j48.mean() - 0.005
 
 
+@pytest.mark.parametrize("name", ["auto_mpg", "servo", "glass"])
+def test_auto_is_about_as_accurate_as_a_forest(name):
+    data, task, folds = real_set(name)
+    ours = score_on_folds(data, task, folds, algorithm="auto")
+    forest = reference_json("real/peers.json")["scores"][name]["random_forest"]
+    assert ours < 1.05 * forest if task == "regression" else ours > forest - 0.03
+
+
 @pytest.mark.parametrize("levels", [200, 1000])
 def test_a_noise_column_with_many_levels_does_little_harm(levels):
     data, task, folds = real_set("california")

@@ -6,14 +6,16 @@ from hypothesis import given, settings
 
 from core import threads
 from core.dataset import prepare
-from core.growing import ridge_step, thinning
+from core.growing import ridge_terms, thinning
 from core.growing.layout import sort_columns
-from core.growing.ridge_job import Recipe
+from core.growing.lessons import lesson_of
+from core.growing.ridge_job import TABLE_VARIANCE, Recipe
 from core.growing.ridge_tree import grow_ridge_tree
 from core.options import Options
 from core.outputs import outputs_at
-from core.ridge import lesson_of
+from core.problems import InputError
 from core.routing import route
+from core.training import prune_further
 from core.tree import EXP, IDENTITY, SOFTMAX
 from tests.core import twins
 from tests.core.strategies import random_table, seeds, smooth_table
@@ -44,7 +46,6 @@ def mixed(rows, seed=0):
 @pytest.fixture
 def every_term(monkeypatch):
     monkeypatch.setattr(thinning, "_SLIGHT", 0.0)
-    monkeypatch.setattr(thinning, "_SLIGHT_LOGIT", 0.0)
 
 
 def test_each_node_adds_a_share_of_a_ridge_fit_to_its_parents_residuals(every_term):
@@ -53,7 +54,7 @@ def test_each_node_adds_a_share_of_a_ridge_fit_to_its_parents_residuals(every_te
     members, fitted = twins.membership(tree, x) > 0, np.full(len(y), y.mean())
     for node, rows in enumerate(members):
         design = np.vstack([np.ones(rows.sum()), x[:, rows] - x[:, rows].mean(1, keepdims=True)])
-        variances = x[:, rows].var(axis=1) + ridge_step._TABLE_VARIANCE * x.var(axis=1)
+        variances = x[:, rows].var(axis=1) + TABLE_VARIANCE * x.var(axis=1)
         gram = design @ design.T + 10 * np.diag([0.1, *variances])
         for _ in range(1 if node else 2):
             fitted[rows] += 0.25 * np.linalg.solve(gram, design @ (y - fitted)[rows]) @ design
@@ -195,6 +196,67 @@ def test_one_thread_gives_the_same_bits(algorithm, monkeypatch):
     shared = predict(train_on(table(features, y), algorithm=algorithm).model, features)
     monkeypatch.setattr(threads, "THREADS", 1)
     assert predict(train_on(table(features, y), algorithm=algorithm).model, features) == shared
+
+
+def test_rare_levels_give_up_their_offsets_before_the_tree_gives_up_leaves():
+    random = np.random.RandomState(0)
+    a, b = random.rand(2, 3000)
+    y = (a * 8 // 1 * 3 + b * 8 // 1 * 5) % 7 + 0.5
+    noise = {name: [f"z{code}" for code in random.randint(2000, size=3000)] for name in "uvwxyz"}
+    plain, noisy = (
+        train_on(table({"a": a, "b": b} | more, y), algorithm="ridge_tree").report.metrics
+        for more in ({}, noise)
+    )
+    assert noisy["cross_validation"]["rmse"] < 1.3 * plain["cross_validation"]["rmse"]
+
+
+@pytest.mark.parametrize("max_terms", [-1, 2])
+def test_levels_without_an_offset_are_stored_as_they_were_fitted(max_terms, monkeypatch):
+    monkeypatch.setattr(ridge_terms, "_COEFFICIENTS", 12 * ridge_terms._USUAL_NODES)
+    random = np.random.RandomState(0)
+    codes, x = random.geometric(0.1, 500), random.rand(500)
+    features = {"code": [f"z{code}" if code != 5 else None for code in codes], "x": x}
+    recipe = Recipe(2.0, 0.5, IDENTITY, max_terms=max_terms, seed=1)
+    lesson, tree = grown(table(features, codes % 3 + x), "regression", recipe)
+    tree.formulas.output_bounds[:] = -np.inf, np.inf
+    assert 2 < len(set(tree.formulas.level[tree.formulas.level >= 0])) <= 9
+    misses = answers_of(tree, lesson.inputs) - lesson.answers
+    assert (misses**2).sum() == pytest.approx(tree.impurity[tree.is_leaf].sum())
+
+
+def test_formulas_too_long_to_hold_are_refused_and_auto_does_without():
+    x = np.random.RandomState(0).rand(300, 200)
+    data = table({f"x{at}": row for at, row in enumerate(x)}, [f"c{at}" for at in range(200)])
+    with pytest.raises(InputError, match="200 classes and 300 columns"):
+        train_on(data, algorithm="ridge_tree")
+    tried = train_on(data, algorithm="auto", max_depth=1).report.candidates
+    assert {candidate.algorithm for candidate in tried} == {"cart", "c45"}
+
+
+@pytest.mark.parametrize("algorithm", ["model_tree", "ridge_tree"])
+def test_pruning_further_keeps_what_the_formulas_lean_on(algorithm):
+    a, b = np.random.RandomState(0).randn(2, 300)
+    trained = train_on(table({"a": a, "b": b}, 10 * a + np.sign(b)), algorithm=algorithm)
+    assert prune_further(trained, max_leaves=2).report.importances[0] > 0.95
+
+
+def test_auto_reports_its_winners_options_and_score():
+    model, report = train_on(smooth_table(0, 200, classes=2), algorithm="auto")
+    (winner,) = (one for one in report.candidates if one.algorithm == model.algorithm)
+    assert winner.score == pytest.approx(report.metrics["cross_validation"]["brier"])
+    assert (report.options.algorithm, len(report.candidates)) == ("auto", 3)
+    assert report.options.min_samples_leaf <= model.tree.rows.min()
+
+
+def test_class_weights_steer_the_splits():
+    a, b, c = np.random.RandomState(0).rand(3, 1500)
+    labels = np.where((a > 0.85) & (a < 0.9), "rare", np.where(abs(b - 0.5) < 0.25, "in", "out"))
+    data, options = table({"a": a, "b": b, "c": c}, labels), {"algorithm": "ridge_tree"}
+    trees = (
+        train_on(data, max_leaves=2, class_weight=costs, **options).model.tree
+        for costs in (None, {"rare": 100})
+    )
+    assert [tree.splits.feature[0] for tree in trees] == [1, 0]
 
 
 def test_class_weights_move_labels_and_leave_probabilities_at_the_real_rates():

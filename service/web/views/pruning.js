@@ -161,7 +161,7 @@ function curve(summary, steps, choose) {
 
 function candidates(tried) {
   const rows = tried.map((one) => [
-    one.algorithm,
+    one.distilled ? `${one.algorithm}, distilled` : one.algorithm,
     `${number(one.score)} ± ${number(one.score_se)}`,
     number(one.leaves),
   ]);

@@ -219,3 +219,11 @@ def test_inspect_says_how_columns_would_be_read(client):
     ):
         assert answer(seen)["rows"] == 120
         assert [c["type"] for c in seen.json["columns"]] == ["numeric", "categorical", "numeric"]
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "model_tree", "ridge_tree", "auto"])
+@pytest.mark.parametrize("role", ["time", "group"])
+def test_two_times_or_groups_are_enough_for_a_version_that_answers(client, algorithm, role):
+    data = table(x=[1, 2, 3, 4], t=[2023, 2023, 2024, 2024], y=[1.5, 2.5, 3.5, 4.5])
+    assert train(client, data, algorithm=algorithm, **{role: "t"})["options"]["folds"] == 2
+    assert 1 <= predict(client, row={"x": 1, "t": 2023})["prediction"] <= 4.5
