@@ -7,12 +7,13 @@ from typing import NamedTuple
 from service.readers.arrow import pa
 from service.readers.errors import UnreadableError, UnsupportedFormatError
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# Offered every encoding that it knows, the detector misreads many small files. The first few are
-# told apart even by a single word, which is all that a row to predict for may have.
-_DISTINCTIVE = ["cp1252", "gb18030", "cp932", "cp949"]
-_LEGACY = [*_DISTINCTIVE, "cp1250", "cp1251", "cp1253", "cp1254", "big5hkscs"]
-_WORD = re.compile(rb'[^\s,;"]+')
+# Offered every encoding that it knows, the detector misreads many small files.
+_OFFERED = [
+    *["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"],
+    *["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"],
+]
+_MARKED_UNICODE = re.compile(rb"(?s)\xff\xfe|\xfe\xff|\xef\xbb\xbf|.{0,3}\0")
+_WORD = re.compile(rb"[@-\xff]{2,}|[\xc0-\xff]")  # A lone sign such as £ is none.
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _SAMPLE = 200_000
 
@@ -53,15 +54,15 @@ def _is_utf8(body: bytes) -> bool:
 def _detect(body: bytes, trained: str | None) -> str:
     import chardet
 
-    if b"\0" in body[:4] or body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample, offered = body[:_SAMPLE], _UNICODE
-    elif body.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    elif trained and "utf" not in trained:
+    is_marked = _MARKED_UNICODE.match(body)
+    if trained and "utf" not in trained and not is_marked:
         return trained
-    else:
-        sample, offered = _telling_words(body), ["utf-8", *(_DISTINCTIVE if trained else _LEGACY)]
-    found = chardet.detect(sample, include_encodings=offered, no_match_encoding=None)["encoding"]
+    found = chardet.detect(
+        body[:_SAMPLE] if is_marked else _telling_words(body),
+        include_encodings=_OFFERED,
+        no_match_encoding=None,
+        empty_input_encoding="cp1252",
+    )["encoding"]
     if found is None:
         raise UnsupportedFormatError(
             "This is not text in a known encoding. Set `encoding`, or save the table as UTF-8 CSV."
@@ -73,7 +74,6 @@ def _telling_words(body: bytes) -> bytes:
     """Each word beyond ASCII, once: figures and repeats mislead a detector made for prose."""
     first = _NOT_ASCII.search(body)
     start = max(first.start() - 100, 0) if first else 0
-    words = _WORD.findall(body, start, start + _SAMPLE)[
-        : -1 if len(body) > start + _SAMPLE else None
-    ]
-    return b" ".join(dict.fromkeys(word for word in words if not word.isascii())) + b"\n"
+    words = _WORD.findall(body, start, start + _SAMPLE)
+    telling = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
+    return telling and telling + b"\n"
