@@ -13,10 +13,14 @@ MISSING, UNSEEN = -1, -2
 
 _BOOLEANS = {"false": False, "true": True}
 _SHORT_WORDS = {"no"}
+_SAME_TRUTH = {"false": "f", "true": "t", "f": "false", "t": "true"}  # As PostgreSQL writes them.
+_NARROW = {0xA0: " "} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
 
 
 def fold(text: str) -> str:
-    """Words are the same in any case; codes of one or two characters, such as Aa, are not."""
+    """Words are the same in any case or width, and before a full stop. Codes such as Aa are not."""
+    text = text if text.isascii() else text.translate(_NARROW)
+    text = text.removesuffix(".") if len(text) > 2 and not text.endswith("..") else text
     folded = text.casefold()
     return folded if len(text) > 2 or folded in _SHORT_WORDS else text
 
@@ -47,7 +51,10 @@ class Matcher:
 
     @cached_property
     def _folded(self) -> dict[str, int]:
-        return {fold(clean(text)): code for text, code in self.exact.items()}
+        folded = {fold(clean(text)): code for text, code in self.exact.items()}
+        if any(folded.keys() <= pair for pair in ({"false", "true"}, {"f", "t"})):
+            folded |= {_SAME_TRUTH[text]: code for text, code in folded.items()}
+        return folded
 
     @cached_property
     def _by_value(self) -> dict[float, int]:

@@ -133,6 +133,8 @@ def _convert(array: pa.ChunkedArray) -> Raw:
         # Through text, a decimal becomes the very float64 that it does in a CSV file.
         texts = array.cast(pa.large_string())
         return Raw(texts.cast(pa.float64()).to_numpy()) if kind.scale else Raw(texts=texts)
+    if _types.is_time(kind):
+        return Raw(texts=pc.replace_substring_regex(array.cast(pa.large_string()), r"\.0+$", ""))
     if _types.is_timestamp(kind):
         array = array.cast(pa.timestamp(kind.unit))  # Its values are in UTC, whatever the zone.
     return Raw(texts=array.cast(pa.large_string()), declared_text=_is_text(kind))

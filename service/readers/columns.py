@@ -27,6 +27,7 @@ _INFINITY = r"[-+]?(?i:inf|infinity|∞)"
 # A cheap test that spares most categories the costly ones.
 _MAY_BE_FIGURE = (
     rf"(?s)\d.*|(?:[^A-Za-z]|{numbers.CURRENCY}|(?i:{dates.OPENING_WORDS})).*\d.*|{_INFINITY}"
+    f"|{numbers.ACCOUNTING_ZERO}"
 )
 
 

@@ -19,9 +19,11 @@ from service.readers.layout import OPENING_ROWS, find_layout
 from service.readers.limits import MIB, Limits
 
 _SAMPLE = MIB // 4
+_ENDING = 4096
 _LONGEST_LINE = 4 * MIB
 _LINE = re.compile(rb"(?!\Z)[^\r\n]{0,%d}(?:\r\n?|\n)?" % (_LONGEST_LINE + 1))
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
+_PSQL_ENDING = re.compile(rb"(?:\n\+-[-+]*\r?)?\n\(\d+ rows?\)\s*\Z")
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;]*[\r\n]')
 
 
@@ -97,11 +99,17 @@ def _has_row_names(
 ) -> bool:
     """Whether each row starts with a name that the header has no cell for, as R writes them."""
     rows = [row for row in rows if row]
+    if not rows or not all(len(row) == len(names) + 1 and row[-1] for row in rows):
+        return False
+    if len({row[0] for row in rows}) < len(rows):
+        return False
+    if len(rows) == 1:
+        return lines[0].startswith('"') and rows[0][0].isdigit()
+    # A comma or a space too many may as well belong to a cell.
     return (
-        len(rows) > 1
-        and all(len(row) == len(names) + 1 and row[-1] for row in rows)
-        and len({row[0] for row in rows}) == len(rows)
-        and (lines[0].startswith('"') or (dialect.delimiter == ALIGNED and rows[0][0] in "01"))
+        lines[0].startswith('"')
+        or dialect.delimiter == "\t"
+        or (dialect.delimiter == ALIGNED and rows[0][0] in "01")
     )
 
 
@@ -110,6 +118,8 @@ def _end_of_rows(text: bytes, begin: int, dialect: Dialect) -> int:
     end, blank = len(text), b" \t\r\n\x1a" + dialect.delimiter.encode()
     if text.startswith(b"```"):  # Copied from Markdown with its fence.
         end = text.rfind(b"```") if text.rfind(b"```") >= begin else end
+    if ending := _PSQL_ENDING.search(text, max(begin - 1, end - _ENDING)):
+        end = ending.start()
     while end > begin:
         piece = text[max(begin, end - _SAMPLE) : end]
         kept = len(piece.rstrip(blank))

@@ -1,9 +1,13 @@
 """Rows that belong to a file's layout and not to its data."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
+from core.arrays import Floats
 from core.problems import InputError, Notice
 from service.readers.arrow import pc
 from service.readers.cells import Cells
@@ -11,6 +15,7 @@ from service.readers.columns import PLAIN_TEXT
 from service.readers.errors import quoted
 
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|summe:?|gesamt:?|итого:?|合计|总计|合計")
+_FEWEST_SUMMED = 5
 
 
 def without_total(cells: Cells) -> Cells:
@@ -21,9 +26,27 @@ def without_total(cells: Cells) -> Cells:
     label = _text(cells, 0, last)
     if not _TOTAL.fullmatch(label.strip()) or pc.index(cells.raw(0).texts, label).as_py() < last:
         return cells
-    message = f"The last row, {quoted(label)}, was left out as a sum of the others."
+    return without_last_row(cells, quoted(label))
+
+
+def ends_in_sum(cells: Cells, target: Floats, features: Iterable[Floats]) -> bool:
+    """Whether the last row has a gap and the sum of the other targets, as AutoSum leaves it."""
+    if cells.format not in PLAIN_TEXT or not any(np.isnan(values[-1]) for values in features):
+        return False
+    if any(notice.code == "total_row" for notice in cells.notices):
+        return False
+    above = np.nan_to_num(target[:-1])
+    with np.errstate(all="ignore"):
+        is_sum = np.isclose(above.sum(), target[-1], rtol=1e-6, atol=0)
+    # Among values of both signs, one may equal the sum by chance.
+    stands_out = abs(target[-1]) > np.abs(above).max(initial=0)
+    return bool(is_sum and stands_out and np.count_nonzero(above) >= _FEWEST_SUMMED)
+
+
+def without_last_row(cells: Cells, label: str = "with no label") -> Cells:
+    message = f"The last row, {label}, was left out as a sum of the others."
     notices = [*cells.notices, Notice("total_row", message, count=1)]
-    return replace(cells, rows=last, notices=notices)
+    return replace(cells, rows=cells.rows - 1, notices=notices)
 
 
 def refuse_second_header(cells: Cells, target: int) -> None:

@@ -23,6 +23,7 @@ from service.readers.numbers import CODE
 _AS_CATEGORIES = ", or name the column in `categorical`"
 _FEW_STRAYS, _FEW_STRAYS_SHARE = 3, 0.1
 _FEW_VALUES = 10
+_GAPS_ELSEWHERE = ("NULL", "null", "NaN", "nan", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
 _SERIAL_DATES = 36_526, 49_310  # The years 2000 to 2034.
 
 
@@ -52,7 +53,7 @@ class ColumnTyper(ColumnReader):
         if self.figures:
             typed = self._accepted(self.figures, _AS_CATEGORIES)
             return typed._replace(notice=self._serial_dates(typed.column.values))
-        return self.as_categories()._replace(notice=self._mixture())
+        return self._with_notice(self.as_categories())
 
     def as_numbers(self) -> Typed:
         return self._accepted(self._numbers)
@@ -62,7 +63,7 @@ class ColumnTyper(ColumnReader):
             return self.as_numbers()
         figures = self.figures
         if figures is None:
-            return self.as_classes()._replace(notice=self._mixture())
+            return self._with_notice(self.as_classes())
         if task and (figures.kind == "date" or figures.strays is not None):
             return self.as_classes()
         if figures.kind == "date":
@@ -172,6 +173,20 @@ class ColumnTyper(ColumnReader):
             "day numbers. If they are dates, format them as dates and save again."
         )
         return Notice("possible_dates", message, self.name)
+
+    def _with_notice(self, typed: Typed) -> Typed:
+        return typed._replace(notice=self._mixture() or self._possible_gaps(typed.column))
+
+    def _possible_gaps(self, column: Column) -> Notice | None:
+        """A warning for a category that is how some program writes a missing value."""
+        marker = next((level for level in _GAPS_ELSEWHERE if level in column.levels), None)
+        if marker is None or not self.missing.usual:
+            return None
+        message = (
+            f"In column {quoted(self.name)}, {quoted(marker)} was read as a value. "
+            "If it marks a gap, name it in `missing_values`."
+        )
+        return Notice("possible_missing", message, self.name)
 
     def _mixture(self) -> Notice | None:
         """A warning for a column with too many texts to be numbers, but more numbers still."""

@@ -68,7 +68,7 @@ def cells_from_json(value: Any, limits: Limits) -> Cells:
         return _from_lists(value["columns"], value["rows"], limits)
     if isinstance(value, dict) and value.keys() - {"index"} == {"columns", "data"}:
         return _from_lists(value["columns"], value["data"], limits)  # As pandas writes them.
-    raise InputError(f"A table in JSON must be {_SHAPES}.")
+    raise InputError(f'A table in JSON must be {_SHAPES}. In pandas, set orient="records".')
 
 
 def cells_from_arrays(columns: Mapping[str, Any], limits: Limits) -> Cells:

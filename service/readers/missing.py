@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from schemas.reading import Markers, MissingValues
 
-USUAL = frozenset({"?", "NA", "N/A", "n/a", "#N/A"})
-USUAL_IN_NUMBERS = frozenset({marker.lower() for marker in USUAL} | {"nan", "null"})
+USUAL = frozenset({"?", "NA", "N/A", "n/a", "#N/A", "<NA>", r"\N"})
+USUAL_IN_NUMBERS = frozenset({marker.lower() for marker in USUAL} | {"nan", "nat", "null"})
 """In lower case. Among numbers and dates these can mean nothing else, in whatever case."""
 
 

@@ -33,6 +33,8 @@ _PARTS = (
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*)(?P<exponent>(?:[eE][-+]?\d+)?)"
     rf"{_SPACE}*(?P<after>%|{CURRENCY}|{_LETTER}(?:{_LETTER}|/)*)?(?P<close>\)?)$"
 )
+ACCOUNTING_ZERO = rf"({CURRENCY}){_SPACE}*-|-{_SPACE}*({CURRENCY})"
+"""As Excel's accounting format writes it: $ - or - €."""
 _POINT_CURRENCIES = {"$", "£", "¥", "₹"}
 _FEWEST_WITH_UNIT = 11
 """Fewer distinct values than this, such as `36 months` and `60 months`, are categories."""
@@ -117,6 +119,10 @@ def parse_numbers(
     1,234, `settle` is asked. `trained` is the column's notation in a model's training table.
     """
     found = pc.extract_regex(texts, _PARTS)
+    if found.null_count:
+        texts = pc.replace_substring_regex(texts, f"^(?:{ACCOUNTING_ZERO})$", r"0\1\2")
+        texts = pc.replace_substring_regex(texts, rf"^({CURRENCY}){_SPACE}*\(", r"(\1")
+        found = pc.extract_regex(texts, _PARTS)
     values = np.full(len(texts), np.nan)
     if found.null_count == len(found):
         return Parsed(values, Notation())

@@ -13,7 +13,7 @@ from service.readers.categories import MISSING, UNSEEN, Matcher, fold
 from service.readers.cells import EXACT, Cells
 from service.readers.columns import ColumnReader
 from service.readers.errors import quoted
-from service.readers.footers import without_total
+from service.readers.footers import ends_in_sum, without_last_row, without_total
 from service.readers.inputs import Inputs
 from service.readers.limits import Limits
 from service.readers.missing import as_number
@@ -49,6 +49,11 @@ def encode_sample(
     else:
         targets = answers.accept(answers.numbers())
     matrix, warnings = inputs.read(names)
+    if not target.classes and ends_in_sum(names.cells, targets, matrix):
+        cells = without_last_row(cells)
+        return encode_sample(
+            cells, features, target, reading, used=used, weight=weight, limits=limits
+        )
 
     kept = ~np.isnan(targets)
     if gaps := int(np.count_nonzero(~kept)):

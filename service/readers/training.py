@@ -11,7 +11,12 @@ from core.table import Column, Table
 from schemas.reading import ColumnReport, Reading, Role
 from service.readers.cells import Cells
 from service.readers.errors import quoted
-from service.readers.footers import refuse_second_header, without_total
+from service.readers.footers import (
+    ends_in_sum,
+    refuse_second_header,
+    without_last_row,
+    without_total,
+)
 from service.readers.identifiers import FEWEST_ROWS, identifier_reason
 from service.readers.inference import ColumnTyper, Typed
 from service.readers.limits import Limits
@@ -42,6 +47,10 @@ def training_table(
     }
     _check_classes(special["target"].column, task, limits)
     features, reasons = _features(cells, cast, named=bool(roles.features))
+    columns = (each.column.values for each in features.values())
+    target = special["target"].column
+    if target.kind == "numeric" and ends_in_sum(cells, target.values, columns):
+        return training_table(without_last_row(cells), roles, limits, task)
 
     typed = _without_blank_rows({cast.special[role]: special[role] for role in special} | features)
     role_at = {at: role for role, at in cast.special.items()}

@@ -32,7 +32,7 @@ def read_workbook(
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _refusing_damage():
-        without_value = survey_workbook(body, limits)
+        body, without_value = survey_workbook(body, limits)
         book = CalamineWorkbook.from_filelike(io.BytesIO(body))
         if options.sheet is None:
             names = [

@@ -34,6 +34,10 @@ SAME = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "fence": f"```csv\n{CLEAN}```\n",
     "aligned": 'x    city       y\n1.5  Ulm       10\n2.5  "Bad Ems" 20\n3.5  Ulm       30\n',
+    "psql": CLEAN.replace(",", "|") + "(3 rows)\n\n",
+    "psql with borders": "+---+---+---+\n| x | city | y |\n+---+---+---+\n"
+    + "".join(f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines()[1:])
+    + "+---+---+---+\n(3 rows)\n",
     "total": CLEAN + "Total,,60\n",
 }
 
@@ -108,6 +112,8 @@ def test_columns_are_numbered_without_a_header(text):
         ("city,2019\nUlm,5\n", {"header": True}, ["city", "2019"]),
         (",a,y\nr1,u,v\nr2,u,w\nr3,t,w\n", {}, ["", "a", "y"]),
         ('"a","y"\n"r1",1,2\n"r2",3,4\n', {}, ["", "a", "y"]),
+        ('"a","y"\n"1",1,2\n', {}, ["", "a", "y"]),
+        ("a\ty\nr1\t1\t2\nr2\t3\t4\n", {}, ["", "a", "y"]),
         ("# rooms,y\n1,2\n3,4\n", {}, ["# rooms", "y"]),
         ("a,,y\nu,k,v\nu,k,w\nt,m,v\n", {}, ["a", "", "y"]),
         ("#,a,y\n1,u,v\n2,u,w\n", {}, ["#", "a", "y"]),
@@ -143,6 +149,11 @@ def test_the_encoding_is_detected(encoding, words):
     assert columns_of(text.encode(encoding))["x"] == words * 5
     codes = [warning.code for warning in read(text.encode(encoding)).warnings]
     assert codes == ([] if "utf" in encoding else ["encoding_guessed"])
+
+
+@pytest.mark.parametrize("cells", [["£5", "£6"], ["5 €", "6 €"]])
+def test_currency_signs_alone_are_western(cells):
+    assert columns_of("x,y\n{},1\n{},2\n".format(*cells).encode("cp1252"))["x"] == [5, 6]
 
 
 def test_a_stated_encoding_is_followed_or_refused():

@@ -222,3 +222,26 @@ def test_new_classes_take_the_type_of_the_known():
 def test_a_sample_that_cannot_be_judged_is_refused(text, given, message):
     with pytest.raises(InputError, match=message):
         sample_of(Served("x,y\n1,0.5\n9,1.5\n"), text, **given)
+
+
+def test_booleans_match_as_postgresql_writes_them():
+    assert Served("x,y\ntrue,a\nfalse,b\n").predict("x\nf\nt\n", strict=True) == ["b", "a"]
+    rows = [{"x": False}, {"x": True}]
+    assert Served("x,y\nt,a\nf,b\n").predict(rows, strict=True) == ["b", "a"]
+
+
+def test_the_row_count_of_psql_gets_no_prediction():
+    assert Served("city,y\nUlm,a\nEms,b\n").predict(" city \n------\n Ems\n(1 row)\n\n") == ["b"]
+
+
+def test_a_model_trained_on_utf_8_reads_other_encodings():
+    served = Served("x,y\nМосква,a\nКазань,b\n")
+    assert served.predict("x\nКазань\nМосква\n".encode("cp1251")) == ["b", "a"]
+
+
+def test_a_model_is_not_judged_on_a_sum_with_no_label():
+    text = "x,y\n1,1.5\n2,2\n3,3\n4,4\n5,5\n"
+    served = Served(text)
+    cells, model = cells_of(text + ",15.5\n", served.reading), served.model
+    encoded = encode_sample(cells, model.features, model.target, served.reading)
+    assert [warning.code for warning in encoded.warnings] == ["total_row"]

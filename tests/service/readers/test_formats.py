@@ -1,10 +1,11 @@
 import bz2
 import gzip
 import io
+import re
 import subprocess
 import sys
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
 import numpy as np
@@ -158,6 +159,24 @@ def test_a_workbook_names_the_row_as_excel_shows_it():
 def test_cells_of_a_workbook_that_have_no_value_are_counted():
     training = read(workbook_of(data=[["x", "y"], [1, 1], ["#DIV/0!", 2], ["=A2+1", 3]]))
     assert [(w.code, w.count) for w in training.warnings] == [("formula_without_value", 2)]
+
+
+@pytest.mark.parametrize(("calculated", "value"), [(False, None), (True, 0)])
+def test_the_zero_stored_with_a_formula_counts_only_if_it_was_calculated(calculated, value):
+    written = zipfile.ZipFile(io.BytesIO(workbook_of(data=[["x", "y"], [1, 1], ["=A2-1", 2]])))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in written.namelist():
+            xml = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>0</v>", written.read(name))
+            archive.writestr(name, xml.replace(b'fullCalcOnLoad="1"', b"") if calculated else xml)
+    assert columns_of(file.getvalue())["x"] == [1, value]
+    assert len(read(file.getvalue()).warnings) == (not calculated)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_time_of_day_is_one_text_in_every_format(name):
+    table = {"x": [time(10, 30), time(9)], "y": [1, 2]}
+    assert columns_of(WRITERS[name](table))["x"] == ["10:30:00", "09:00:00"]
 
 
 def zipped(name, content):

@@ -198,3 +198,23 @@ def test_a_preview_reports_a_bad_column_beside_the_good():
     assert (good.type, good.missing, good.examples) == ("numeric", 1, ("1",))
     assert bad.type is None
     assert "date_format" in bad.reason
+
+
+def test_a_word_is_one_category_in_any_width_and_before_a_full_stop():
+    cells = ["Bad Ems", "Bad Ems", "Bad Ems.", "Bad\u00a0Ems", "\uff22ad Ems", "A", "A."]
+    assert read_column(cells) == [*["Bad Ems"] * 5, "A", "A."]
+
+
+def test_gaps_as_pandas_and_databases_write_them():
+    assert read_column(["a", "\\N", "<NA>"]) == ["a", None, None]
+    assert read_column(["2024-01-31", "NaT"]) == ["2024-01-31", None]
+    for text in ("x,y\na,1\nNULL,2\n", "x,y\n1,a\n2,nan\n"):
+        assert [warning.code for warning in read(text).warnings] == ["possible_missing"]
+    assert not read("x,y\na,1\nNULL,2\n", missing_values=["NULL"]).warnings
+
+
+@pytest.mark.parametrize(("last", "rows"), [(",15", 5), (",16", 6), ("a,15", 6)])
+def test_a_sum_with_no_label_is_left_out(last, rows):
+    training = read(f"x,y\na,1\nb,2\na,3\nb,4\na,5\n{last}\n")
+    assert len(training.table.target.values) == rows
+    assert [warning.code for warning in training.warnings] == ["total_row"] * (6 - rows)
