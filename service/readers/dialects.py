@@ -70,7 +70,10 @@ def find_dialect(sample: str, stated: str | None, known: Collection[str]) -> Dia
 
 
 def _candidates(lines: list[str]) -> list[str]:
-    """The delimiters that may be the file's. One that cuts every line alike stands alone."""
+    """The delimiters that may be the file's. One that cuts every line alike stands alone.
+
+    The sniffer takes milliseconds on ten rows, and may take decimal commas for the delimiter.
+    """
     counts = {sign: [line.count(sign) for line in lines] for sign in _DELIMITERS}
     found = [sign for sign, per_line in counts.items() if any(per_line)]
     if "," in found and not counts[","][0] and not re.search(r"\D,|,\D", "\n".join(lines)):
@@ -99,8 +102,8 @@ def _sniff(sample: str, candidates: list[str]) -> Dialect:
     from clevercsv import Detector
 
     head = "\n".join(sample.splitlines()[:_SNIFFED_LINES])[:_SNIFFED_CHARACTERS]
-    found = Detector().detect(head, delimiters=candidates)
+    found = Detector().detect(head.replace("\0", ""), delimiters=candidates)  # It raises on NUL.
     if found is None or found.delimiter not in candidates:
-        return Dialect(max(candidates, key=head.count))
+        return Dialect(candidates[0])
     quote = "'" if found.quotechar == "'" else '"'
     return Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else None)

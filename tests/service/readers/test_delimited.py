@@ -84,6 +84,10 @@ def test_quotes_may_be_escaped_with_a_backslash():
     assert columns_of('"x","y"\n"a \\"b\\", c",1\n"d",2\n')["x"] == ['a "b", c', "d"]
 
 
+def test_a_nul_in_a_file_that_is_sniffed_is_dropped():
+    assert columns_of('"x";"y"\n"a\0";1\n"b, c\\";2\n')["x"][0] == "a"
+
+
 def test_apostrophes_are_not_quotes():
     assert columns_of("x,y\n's-Hertogenbosch,1\nSt John's,2\n")["x"] == [
         "'s-Hertogenbosch",
