@@ -101,7 +101,8 @@ def _from_records(rows: list[Any], limits: Limits) -> Cells:
     block = _pack(map(itemgetter(*keys), rows), len(keys)) if even and len(keys) > 1 else None
     if block is None and (extra := set().union(*rows).difference(keys)):
         limits.check_shape(len(rows), len(keys) + len(extra))
-        keys, even = list(dict.fromkeys(chain.from_iterable(rows))), False
+        # Where nulls are left out, the fullest row shows the order of the columns.
+        keys, even = list(dict.fromkeys(chain(max(rows, key=len), *rows))), False
     getter = itemgetter if even else lambda key: methodcaller("get", key)
     cells = _cells(keys, rows, lambda position: getter(keys[position]), block, limits)
     cells.records = None if even else rows

@@ -21,6 +21,7 @@ from tests.service.readers.helpers import (
     LIMITS,
     WRITERS,
     arrow_of,
+    cells_of,
     columns_of,
     fingerprint,
     options_of,
@@ -177,6 +178,10 @@ def test_the_zero_stored_with_a_formula_counts_only_if_it_was_calculated(calcula
 def test_a_time_of_day_is_one_text_in_every_format(name):
     table = {"x": [time(10, 30), time(9)], "y": [1, 2]}
     assert columns_of(WRITERS[name](table))["x"] == ["10:30:00", "09:00:00"]
+
+
+def test_a_key_that_the_first_row_lacks_keeps_its_place():
+    assert cells_of([{"b": 1, "y": 1}, {"a": 1, "b": 2, "y": 2}]).names == ["a", "b", "y"]
 
 
 def zipped(name, content):
