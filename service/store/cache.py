@@ -4,6 +4,7 @@ A version never changes, so it is loaded once. Only which number a request means
 """
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,8 @@ BYTES_PER_MODEL = 16_000
 BYTES_PER_DOCUMENT_BYTE = 3
 
 REMEMBERED_REFERENCES = 10_000
+PROBE_SECONDS = 0.25
+"""A store that has not answered by then is taken to be still away."""
 
 
 class Loaded(NamedTuple, Generic[Model]):
@@ -37,7 +40,7 @@ class Resolver:
         self._epoch = object()
         self._answers: dict[tuple[str, Reference], tuple[int, object]] = {}
         self._away = False
-        self._probing = threading.Lock()
+        self._probing, self._probe_deadline = threading.Lock(), 0.0
 
     def resolve(self, name: str, reference: Reference) -> int:
         if self._may_have_changed():
@@ -49,11 +52,13 @@ class Resolver:
         if known[1] is epoch:
             return known[0]
         # While the store is away its last answer stands, and one request at a time waits for it.
+        # The others wait just long enough to learn that it is back.
         with suppress(UnavailableError):
             if not self._away:
                 return self._ask(name, reference, epoch)
-            if self._probing.acquire(blocking=False):
+            if self._probing.acquire(timeout=max(0, self._probe_deadline - time.monotonic())):
                 try:
+                    self._probe_deadline = time.monotonic() + PROBE_SECONDS
                     return self._ask(name, reference, epoch)
                 finally:
                     self._probing.release()

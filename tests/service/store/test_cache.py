@@ -67,3 +67,22 @@ def test_loaded_models_answer_while_postgresql_is_away(postgres, postgres_url):
             postgres.start()
         store.publish("m", draft())
         assert cache.get("m").version == 3
+
+
+def test_no_request_gets_an_old_answer_once_the_store_is_back(store, monkeypatch):
+    def away(*_):
+        raise UnavailableError
+
+    def reconnecting(*asked):
+        time.sleep(0.02)
+        return Store.resolve(store, *asked)
+
+    fill(store, count=1)
+    cache = ModelCache(store, Loader(), 10**9)
+    cache.get("m")
+    store.publish("m", draft())
+    monkeypatch.setattr(store, "resolve", away)
+    assert cache.get("m").version == 1
+    monkeypatch.setattr(store, "resolve", reconnecting)
+    with ThreadPoolExecutor(4) as pool:
+        assert {loaded.version for loaded in pool.map(cache.get, ["m"] * 4)} == {2}
