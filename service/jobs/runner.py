@@ -9,11 +9,13 @@ from service.errors import UnavailableError, describe
 from service.jobs.child import CrashError
 from service.jobs.line import Place
 from service.jobs.trainer import Trainer
+from service.store import Draft, Retry
 from service.store.jobs import Claim, JobQueue, Offer
 
 POLL_SECONDS = 1.0
 RENEW_SECONDS = 0.25
 SWEEP_SECONDS = 10.0
+MOST_REFUSALS = 15
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +116,7 @@ class _Attempt:
             if asked := self._queue.submission(self._claim):
                 submission, retry = asked
                 draft = self._trainer.run(submission, place, self._report)
-                if self._queue.succeed(self._claim, draft, retry):
+                if self._publish(draft, retry):
                     log.info("The job succeeded.", extra=job | {"model": submission.model})
         except _AbandonedError:
             log.info("The job was cancelled or taken over.", extra=job)
@@ -128,6 +130,23 @@ class _Attempt:
             if problem["status"] >= 500:
                 log.exception("The job failed.", extra=job)
             self._queue.fail(self._claim, problem)
+
+    def _publish(self, draft: Draft, retry: Retry | None) -> bool:
+        """Wait for a store that is away. One that takes all but this result fails the job."""
+        refusals = 0
+        while True:
+            try:
+                return self._queue.succeed(self._claim, draft, retry)
+            except UnavailableError as error:
+                with suppress(UnavailableError):
+                    self._queue.renew(self._claim, self._progress)
+                    refusals += 1
+                    if refusals >= MOST_REFUSALS:
+                        self._queue.fail(self._claim, describe(error))
+                        log.warning(str(error), extra={"job": self._claim.id})
+                        return False
+            if self._over.wait(POLL_SECONDS):
+                raise _AbandonedError
 
     def _report(self, share: float) -> None:
         if self._over.is_set():

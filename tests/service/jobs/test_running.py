@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from core.problems import InputError
+from service.errors import UnavailableError
 from service.jobs.line import Line
 from service.jobs.runner import JobRunner
 from service.jobs.submission import Submission
@@ -118,3 +119,27 @@ def test_a_stopping_worker_hands_its_job_back(queue, submit, runner):
     reach(queue, job_id, state="running", progress=0.5)
     runner.stop()
     assert queue.status(job_id).items() >= {"state": "queued", "attempts": 0}.items()
+
+
+def failing(method, away):
+    def call(*arguments):
+        if away():
+            raise UnavailableError("The disk is full.")
+        return method(*arguments)
+
+    return call
+
+
+def test_a_result_waits_for_a_store_that_is_away(queue, submit, monkeypatch):
+    tries = []
+    monkeypatch.setattr("service.jobs.runner.POLL_SECONDS", 0.01)
+    queue.renew = failing(queue.renew, lambda: len(tries) < 40)
+    queue.succeed = failing(queue.succeed, lambda: tries.append(1) or len(tries) < 40)
+    assert reach(queue, submit(), state="succeeded")["attempts"] == 1
+
+
+def test_a_result_that_does_not_fit_fails_its_job_with_that_cause(queue, submit, monkeypatch):
+    monkeypatch.setattr("service.jobs.runner.POLL_SECONDS", 0.01)
+    queue.succeed = failing(queue.succeed, lambda: True)
+    job = reach(queue, submit(), state="failed")
+    assert (job["attempts"], job["error"]["detail"]) == (1, "The disk is full.")
