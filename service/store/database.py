@@ -13,6 +13,7 @@ from service.errors import UnavailableError
 from service.store.engines import backend_for
 from service.store.tables import REVISION, REVISION_TABLE
 
+_FULL = "the disk is full"
 _ALEMBIC = threading.Lock()  # It keeps its state in module globals.
 
 
@@ -32,10 +33,21 @@ class Database:
         self.migrate()
         return self._transaction(self.backend.begin_reading)
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        """Changes that are all on disk when the block ends, or else none of them."""
+    def writing(self, adding: int = 0) -> AbstractContextManager[Connection]:
+        """Changes that are all on disk when the block ends, or else none of them.
+
+        Those `adding` bytes never take the last of the disk, so that it can always be cleared.
+        """
+
+        def begin(connection: Connection) -> None:
+            if adding and not self.backend.has_room(adding):
+                self.backend.shrink()
+                if not self.backend.has_room(adding):
+                    raise OSError(_FULL)
+            self.backend.begin_writing(connection)
+
         self.migrate()
-        return self._transaction(self.backend.begin_writing)
+        return self._transaction(begin)
 
     def revision(self) -> str | None:
         with self._transaction(self.backend.begin_reading) as connection:
@@ -60,10 +72,16 @@ class Database:
         except (exc.IntegrityError, exc.DataError):
             raise
         except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
             raise UnavailableError(
-                f"The store is unavailable: {cause}. Try again once that is put right."
+                f"The store is unavailable: {_cause(error)}. Try again once that is put right."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    error = getattr(error, "orig", error)
+    if getattr(error, "sqlite_errorname", None) == "SQLITE_IOERR_SHMSIZE":
+        return _FULL  # On opening a store, SQLite says only "disk I/O error".
+    return str(error).partition("\n")[0].rstrip(".")
 
 
 def _revision(connection: Connection) -> str | None:

@@ -1,8 +1,10 @@
 """All that differs between SQLite and PostgreSQL."""
 
+import shutil
 import sqlite3
 import threading
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from core.problems import InputError
 
 FILE_NAME = "treeserve.db"
 BUSY_SECONDS = 30
+SHRINK_PAGES = 256
+SPARE_BYTES = 16 * 2**20
 
 
 class SQLite:
@@ -40,14 +44,17 @@ class SQLite:
         while True:
             try:
                 if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
-                    connection.executescript("PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL")
+                    connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
+                    connection.executescript("PRAGMA journal_mode=WAL")
                 break
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
         connection.executescript(
-            "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=16777216"
+            "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=16777216;"
+            # Some builds overwrite what is deleted, so that making room needs as much room again.
+            "PRAGMA secure_delete=FAST"
         )
         return connection
 
@@ -60,6 +67,22 @@ class SQLite:
 
     def lock_store(self, connection: Connection) -> None:
         """A writer already has the whole file."""
+
+    def shrink(self) -> None:
+        """Give deleted space back, in steps that need little room and keep no writer waiting."""
+        with suppress(sqlite3.OperationalError), closing(self._connect()) as connection:
+            (free_pages,) = connection.execute("PRAGMA freelist_count").fetchone()
+            for _ in range(0, free_pages, SHRINK_PAGES):
+                connection.executescript(
+                    f"PRAGMA incremental_vacuum({SHRINK_PAGES}); PRAGMA wal_checkpoint"
+                )
+            if free_pages:
+                connection.executescript("PRAGMA busy_timeout=0; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def has_room(self, size: int) -> bool:
+        """Data is written twice, first to the journal. Even a deletion needs a little room."""
+        disk = shutil.disk_usage(self._file.parent)
+        return disk.free >= 2 * size + min(SPARE_BYTES, disk.total // 2)
 
     def may_have_changed(self) -> bool:
         """Whether anything was committed since this thread last asked."""
@@ -130,6 +153,12 @@ class PostgreSQL:
 
     def lock_store(self, connection: Connection) -> None:
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('treeserve'))")
+
+    def shrink(self) -> None:
+        """The database reclaims space by itself."""
+
+    def has_room(self, size: int) -> bool:
+        return True
 
     def may_have_changed(self) -> bool:
         return True

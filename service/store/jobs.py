@@ -59,12 +59,9 @@ class JobQueue:
             # A transaction per chunk, so that a large upload keeps no other writer waiting.
             for name, part in submission.parts.items():
                 for start in range(0, len(part) or 1, CHUNK_BYTES):
-                    chunk = {
-                        "part": name,
-                        "start": start,
-                        "data": part[start : start + CHUNK_BYTES],
-                    }
-                    with self._database.writing() as connection:
+                    data = part[start : start + CHUNK_BYTES]
+                    chunk = {"part": name, "start": start, "data": data}
+                    with self._database.writing(len(data)) as connection:
                         _change(connection, receiving, expires=self._now + RECEIVING_SECONDS)
                         connection.execute(insert(uploads), {"job": job_id, **chunk})
             with self._database.writing() as connection:
@@ -146,7 +143,8 @@ class JobQueue:
         claim, most = Claim(job_id, secrets.token_hex(8)), self._settings.job_attempts
         free = (_job.id == job_id) & self._claimable
         crashes = UnavailableError(
-            f"The process that ran this job died {most} times, perhaps for lack of memory."
+            f"The process that ran this job died {most} times, perhaps for lack of memory, "
+            "or lost touch with the store."
         )
         with self._database.writing() as connection:
             self._end(connection, free & (_job.attempts >= most), "failed", error=describe(crashes))
@@ -187,7 +185,7 @@ class JobQueue:
             _change(connection, _held(claim), state="queued", progress=0, attempts=attempts)
 
     def succeed(self, claim: Claim, draft: Draft, retry: Retry | None) -> bool:
-        with self._database.writing() as connection:
+        with self._database.writing(len(draft.document)) as connection:
             model = connection.scalar(select(_job.model).where(_held(claim)).with_for_update())
             if model is not None:
                 summary = versions.publish(connection, model, draft, retry)
@@ -200,12 +198,13 @@ class JobQueue:
             self._end(connection, _held(claim), "failed", error=problem)
 
     def sweep(self) -> None:
-        """Forget old jobs and abandoned uploads."""
+        """Forget old jobs and abandoned uploads, and free the space of all that was deleted."""
         with self._database.reading() as connection:
             needed = connection.scalar(select(exists().where(self._stale)))
         if needed:
             with self._database.writing() as connection:
                 connection.execute(delete(jobs).where(self._stale))
+        self._database.backend.shrink()
 
     def counts(self) -> dict[str, int]:
         query = select(_job.state, func.count()).where(_job.state.in_(("queued", "running")))

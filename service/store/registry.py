@@ -35,7 +35,7 @@ class Store:
 
     def publish(self, name: str, draft: Draft, retry: Retry | None = None) -> dict[str, Any]:
         """Give the draft the model's next number, and return its whole summary."""
-        with self.database.writing() as connection:
+        with self.database.writing(len(draft.document)) as connection:
             return versions.publish(connection, name, draft, retry)
 
     def replay(self, name: str, retry: Retry | None) -> dict[str, Any] | None:

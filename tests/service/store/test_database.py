@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,7 +9,9 @@ from sqlalchemy import event
 
 from core.problems import InputError
 from service.errors import UnavailableError
+from service.jobs.submission import Submission
 from service.store import Draft, Store
+from service.store.jobs import JobQueue
 from service.store.tables import REVISION, REVISION_TABLE, metadata
 from tests.servers import ROOT
 from tests.service.store.drafts import draft, fill
@@ -73,3 +76,44 @@ def test_a_place_that_cannot_be_a_store_is_named_as_such(tmp_path):
 def test_the_password_is_in_no_label():
     store = Store("postgresql://user:secret@127.0.0.1/models?password=secret")
     assert store.database.backend.label == "postgresql://user:***@127.0.0.1/models"
+
+
+def test_deleting_needs_next_to_no_room_and_a_sweep_gives_the_space_back(tmp_path, settings):
+    """Or else a full disk could not be cleared."""
+    file, journal = tmp_path / "treeserve.db", tmp_path / "treeserve.db-wal"
+    with Store(str(tmp_path)) as store:
+        for name in ("early", "late"):
+            store.publish(name, Draft(b"x" * 8_000_000, {}))
+        store.close()
+        store.delete_model("early")
+        assert journal.stat().st_size < 200_000
+        JobQueue(store.database, settings).sweep()
+        assert file.stat().st_size < 9_500_000
+        assert store.document("late") == b"x" * 8_000_000
+
+
+def test_a_disk_too_full_to_open_the_store_is_named_as_such(tmp_path):
+    with Store(str(tmp_path)) as store:
+        fill(store, count=1)
+    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+    check = f"import sys, service.store as s; {limited}; s.Store(sys.argv[1]).check()"
+    run = subprocess.run([sys.executable, "-c", check, tmp_path], cwd=ROOT, capture_output=True)
+    assert b"unavailable: the disk is full" in run.stderr
+
+
+def test_the_store_never_takes_the_last_of_its_disk(tmp_path, settings, monkeypatch):
+    def usage(_=None):
+        used = sum(file.stat().st_size for file in tmp_path.iterdir())
+        return SimpleNamespace(total=50_000_000, free=50_000_000 - used)
+
+    monkeypatch.setattr("shutil.disk_usage", usage)
+    large = Draft(bytes(3_000_000), {})
+    with Store(str(tmp_path)) as store:
+        with pytest.raises(UnavailableError, match="disk is full"):
+            JobQueue(store.database, settings).submit(Submission("m", {}, {"data": bytes(10**8)}))
+        with pytest.raises(UnavailableError, match="disk is full"):
+            for _ in range(20):
+                store.publish("m", large)
+        assert (store.resolve("m") > 5, usage().free > 10_000_000) == (True, True)
+        store.delete_model("m")
+        assert store.publish("other", large)["version"] == 1
