@@ -19,6 +19,7 @@ _REQUEST, _PAGE = AliasRequestSchema(), NumberedPageSchema()
 
 @bp.put("/models/<name>/aliases/<alias>")
 @documented(
+    {"parameters": query_parameters(AliasRequestSchema(partial=True))},
     {"requestBody": {"required": True, "content": {JSON: {"schema": AliasRequestSchema}}}},
     replies(200, "The alias.", {JSON: AliasSchema}),
 )

@@ -1,16 +1,19 @@
 """The OpenAPI description, and helpers with which views add to it."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
-from flask import Flask
+from flask import Flask, request
 from flask_smorest import Api, Blueprint
 from marshmallow import Schema
 
+from core.problems import InputError
 from schemas.json_schema import json_schema
 from schemas.requests import TABLES
 from schemas.responses import ProblemSchema, SummarySchema
 from service.replies import ARROW, CSV
+from service.routes.intake import query_options
 from service.version import __version__
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -56,7 +59,7 @@ def make_api(app: Flask) -> Api:
 
 
 def documented(*parts: dict[str, Any]) -> Callable[[View], View]:
-    """Describe a view by several parts of an OpenAPI operation."""
+    """Describe a view by several parts of an OpenAPI operation, and refuse what they leave out."""
     operation: dict[str, Any] = {"parameters": [], "responses": {"default": "DEFAULT_ERROR"}}
     for part in parts:
         for key, value in part.items():
@@ -64,7 +67,26 @@ def documented(*parts: dict[str, Any]) -> Callable[[View], View]:
                 operation[key] += value
             else:
                 operation[key] = operation.get(key, {}) | value
-    return cast(Callable[[View], View], Blueprint.doc(**operation))
+    describe = Blueprint.doc(**operation)
+    if any(parameter["in"] == "query" for parameter in operation["parameters"]):
+        return cast(Callable[[View], View], describe)
+    return lambda view: cast(View, describe(_without_options(view)))
+
+
+def _without_options(view: Callable[..., Any]) -> Callable[..., Any]:
+    """If it were ignored, `DELETE /models/m?version=1` would delete every version."""
+
+    @wraps(view)
+    def checked(**path: str) -> Any:
+        if path:  # Monitors add parameters of their own to the fixed addresses.
+            for name in query_options(request.environ):
+                way_out = "Leave it out: the address alone says what is meant."
+                raise InputError(f"`{name[:100]}` is not an option here. {way_out}", name[:100])
+        if request.method == "DELETE" and request.stream.read(1):
+            raise InputError("A DELETE takes no body. Its address alone says what to delete.")
+        return view(**path)
+
+    return checked
 
 
 def takes_table(schema: type[Schema], example: dict[str, Any]) -> dict[str, Any]:

@@ -84,3 +84,19 @@ def test_a_summary_and_document_are_found_where_training_said(client, store):
     trained = client.post("/train", json=training())
     assert client.get(trained.location).json == trained.json
     assert client.get("/models/m/versions/latest/document").data == store.document("m", 4)
+
+
+def test_what_a_route_does_not_take_is_refused_and_not_ignored(client):
+    client.put("/models/m/aliases/staging?version=3")
+    tensor = {"name": "x", "shape": [1], "datatype": "FP64", "data": [0]}
+    refused = [
+        client.delete("/models/m/aliases/staging?expected_version=2"),
+        client.delete("/models/m?version=1"),
+        client.delete("/models/m", json={"version": 1}),
+        client.get("/models/m/versions/1/document?format=sql"),
+        client.post("/v2/models/m/infer?version=1", json={"inputs": [tensor]}),
+    ]
+    assert [reply.status_code for reply in refused] == [422] * 5
+    left = client.get("/models/m").json
+    assert (len(left["versions"]), left["aliases"]) == (3, {"staging": 3})
+    assert client.get("/health/ready?monitor=1").status_code == 200
