@@ -20,6 +20,10 @@ def is_open(path: str) -> bool:
     return path in PROBES or path in _OPEN_PATHS or path.startswith(_OPEN_FOLDERS)
 
 
+def is_for_predictors(path: str) -> bool:
+    return path in ("/predict", "/metrics", "/v2") or path.startswith("/v2/")
+
+
 def check_exposure(settings: Settings) -> None:
     """Refuse settings that would leave the service open, or that no client could meet."""
     if not settings.api_key.strip() and not _is_loopback(settings.host):
@@ -51,7 +55,7 @@ class Gate:
             raise UnauthorizedError("Send the key in a header: `Authorization: Bearer <key>`.")
         if not compare_digest(key, self._predict_key):
             raise UnauthorizedError("The key is not one of this server's.")
-        if path not in ("/predict", "/metrics", "/v2") and not path.startswith("/v2/"):
+        if not is_for_predictors(path):
             raise ForbiddenError("This key may only predict. Use the server's TREESERVE_API_KEY.")
 
 

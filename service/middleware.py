@@ -12,8 +12,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Response
 from werkzeug.exceptions import MethodNotAllowed
 
-from service.auth import PROBES, Gate
-from service.errors import ServiceError, describe
+from service.auth import PROBES, Gate, is_for_predictors
+from service.errors import ServiceError, UnavailableError, describe
 from service.logs import RequestLog
 from service.metrics import count_request
 
@@ -71,7 +71,10 @@ def error_response(error: Exception, environ: WSGIEnvironment) -> Response:
     if status == 500:
         log.error("The request failed.", exc_info=error, extra=context)
     elif status == 503:
-        log.warning(str(error.__cause__ if path in PROBES else problem["detail"]), extra=context)
+        log.warning(problem["detail"], extra=context)
+    if isinstance(error, UnavailableError) and (path in PROBES or is_for_predictors(path)):
+        # The cause can name the database's host and user, which are not for these callers.
+        problem["detail"] = "The store is unavailable. Try again shortly."
     if path == "/v2" or path.startswith("/v2/"):
         body, media_type = {"error": problem["detail"]}, "application/json"
     else:

@@ -24,11 +24,7 @@ def live() -> dict[str, str]:
 @documented(replies(200, "The store answers.", {JSON: HealthSchema}))
 def ready() -> dict[str, str]:
     """Whether the server can do its work; it listens only once its kernels are warm"""
-    try:
-        current().store.check()
-    except UnavailableError as error:
-        # Anyone may ask this, so the cause, which can name a host, goes only to the log.
-        raise UnavailableError("The store is unavailable.") from error
+    current().store.check()
     return {"status": "ready"}
 
 

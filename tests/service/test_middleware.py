@@ -4,7 +4,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from service.errors import BusyError
-from tests.service.tiny import training
+from tests.servers import free_port
+from tests.service.tiny import question, training
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,16 @@ def test_metrics_count_by_route_and_model_and_callers_invent_no_label(client):
     assert found["treeserve_prediction_warnings_total", "outside_range", "counted"] == 2
     assert found["treeserve_jobs", "queued"] == found["treeserve_trainings", "waiting"] == 0
     assert "invented" not in text.lower()
+
+
+def test_where_the_store_is_reaches_the_log_but_no_probe_or_predictor(make_client, caplog):
+    port = free_port()
+    client = make_client(store=f"postgresql://user@127.0.0.1:{port}/models")
+    hidden = [
+        client.get("/health/ready"),
+        client.post("/predict", json=question()),
+        client.get("/v2/models/m"),
+    ]
+    assert [(reply.status_code, str(port) in reply.text) for reply in hidden] == [(503, False)] * 3
+    assert str(port) in caplog.text
+    assert str(port) in client.get("/models").text
