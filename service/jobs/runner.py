@@ -55,8 +55,8 @@ class JobRunner:
                 if time.monotonic() - swept > SWEEP_SECONDS:
                     self._queue.sweep()
                     swept = time.monotonic()
-                if offer := self._queue.offer():
-                    self._take(offer)
+                if (offer := self._queue.offer()) and (place := self._trainer.reserve(offer.size)):
+                    self._take(offer, place)
                     continue
             except UnavailableError:
                 pass  # Requests and the readiness check report this.
@@ -64,14 +64,14 @@ class JobRunner:
                 log.exception("Could not look for jobs.")
             self._woken.wait(POLL_SECONDS)
 
-    def _take(self, offer: Offer) -> None:
+    def _take(self, offer: Offer, place: Place) -> None:
         def still_wanted() -> None:
             if self._stopped.wait(0.1) or self._queue.offer() != offer:
                 raise _AbandonedError
 
         # The job is claimed only when its turn comes here: until then an idle replica may take it.
         with suppress(_AbandonedError), ExitStack() as leaving:
-            place = leaving.enter_context(self._trainer.reserve(offer.size))
+            leaving.enter_context(place)
             place.wait(still_wanted)
             if claim := self._queue.claim(offer.id):
                 attempt = _Attempt(self._queue, self._trainer, claim)

@@ -34,8 +34,13 @@ class Trainer:
         with self._line.join(_memory(size, _guess_cells(size)), size, refusable=True) as place:
             return self.run(submission, place, lambda _: None)
 
-    def reserve(self, size: int) -> Place:
-        """A place in line for a job, whose upload of `size` bytes is still in the store."""
+    def reserve(self, size: int) -> Place | None:
+        """A place in line for a job, whose upload of `size` bytes is still in the store.
+
+        None while a job waits already, or each worker would take a place for the same one.
+        """
+        if any(not entry.upload for entry in self._line.split()[1]):
+            return None
         return self._line.join(_memory(size, _guess_cells(size)))
 
     def run(self, submission: Submission, place: Place, progress: Progress) -> Draft:

@@ -143,3 +143,9 @@ def test_a_result_that_does_not_fit_fails_its_job_with_that_cause(queue, submit,
     queue.succeed = failing(queue.succeed, lambda: True)
     job = reach(queue, submit(), state="failed")
     assert (job["attempts"], job["error"]["detail"]) == (1, "The disk is full.")
+
+
+def test_a_job_takes_one_place_however_many_workers_are_offered_it(trainer, line):
+    with line.join(1, 1), trainer.reserve(4):
+        assert trainer.reserve(4) is None
+        assert len(line.split()[1]) == 1
