@@ -19,6 +19,8 @@ def back_up(store: Store, file: Path) -> int:
     """Write the store as it is at one moment, and count its versions. Servers may keep running."""
     if file.exists():
         raise ConflictError(f"{file} already exists. Choose another name.")
+    if not file.parent.is_dir():
+        raise InputError(f"There is no folder {file.parent}. Make it first.", "file")
     if not store.database.backend.exists():
         raise InputError(f"There is no store in {store.database.backend.label}.", "store")
     with TemporaryDirectory(dir=file.parent) as folder:

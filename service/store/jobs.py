@@ -78,15 +78,19 @@ class JobQueue:
         return job_id
 
     def _replay(self, connection: Connection, model: str, retry: Retry) -> str | None:
+        """The job that is making this key's version, or that made it if it still exists."""
+        # Jobs are read first, so that one that succeeds meanwhile is not missed.
         earlier = connection.execute(
-            select(_job.id, _job.fingerprint)
+            select(_job.id, _job.state, _job.fingerprint, _job.outcome)
             .where(_job.model == model, _job.retry_key == retry.key)
             .where(_job.state.in_(("queued", "running", "succeeded")))
-        ).first()
-        if earlier is None:
-            return None
-        retry.check(earlier.fingerprint)
-        return str(earlier.id)
+        ).all()
+        published = versions.replay(connection, model, retry)
+        for job in earlier:
+            if job.state != "succeeded" or json.loads(job.outcome)["result"] == published:
+                retry.check(job.fingerprint)
+                return str(job.id)
+        return None
 
     def _open(self, connection: Connection, submission: Submission, retry: Retry | None) -> str:
         unfinished = connection.scalar(select(func.count()).where(_job.state.in_(_UNFINISHED)))

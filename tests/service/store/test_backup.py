@@ -56,6 +56,7 @@ def test_nothing_is_overwritten(location, store, tmp_path):
 
 def test_a_mistyped_folder_is_not_backed_up_as_an_empty_store(tmp_path):
     assert "There is no store in" in run(backup, tmp_path / "a.db", tmp_path / "typo")[1]
+    assert "There is no folder" in run(backup, tmp_path / "typo" / "a.db", tmp_path)[1]
     assert list(tmp_path.iterdir()) == []
 
 

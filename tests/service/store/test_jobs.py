@@ -121,3 +121,16 @@ def test_an_upload_that_broke_off_is_never_run_and_is_swept(queue, store):
     let_time_run_out(store)
     queue.sweep()
     assert chunks(store) == 0
+
+
+def test_a_job_s_key_lasts_as_long_as_its_version(queue, store):
+    retry = Retry("key", "request")
+    for version in (1, 2):
+        job_id = queue.submit(SUBMISSION, retry)
+        queue.succeed(queue.claim(job_id), draft(), retry)
+        assert queue.submit(SUBMISSION, retry) == job_id
+        assert queue.status(job_id)["result"]["version"] == version
+        store.delete_model("m")
+    store.publish("m", draft(), retry)
+    with pytest.raises(InputError, match="different request"):
+        queue.submit(SUBMISSION, Retry("key", "another"))
