@@ -8,6 +8,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 import jiter
 
@@ -70,7 +71,7 @@ class RequestLog:
                         "pid": pid,
                         "request_id": request_id,
                         "method": method,
-                        "path": path[:500],
+                        "path": quote(path[:500], encoding="latin-1"),  # As it was sent.
                         "status": int(status),
                         "model": model or None,
                         "ms": round(seconds * 1000, 3),

@@ -1,4 +1,6 @@
 import errno
+import json
+from urllib.parse import unquote
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -77,3 +79,10 @@ def test_where_the_store_is_reaches_the_log_but_no_probe_or_predictor(make_clien
     assert [(reply.status_code, str(port) in reply.text) for reply in hidden] == [(503, False)] * 3
     assert str(port) in caplog.text
     assert str(port) in client.get("/models").text
+
+
+def test_the_log_shows_a_path_as_it_was_sent(make_client, capfd):
+    client, path = make_client(log_level="info"), "/models/%C3%85%0A%FF"
+    client.get("/", environ_overrides={"PATH_INFO": unquote(path, "latin-1")})
+    client.application.extensions["treeserve"].request_log.flush()
+    assert json.loads(capfd.readouterr().err)["path"] == path
