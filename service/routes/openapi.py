@@ -70,7 +70,7 @@ def documented(*parts: dict[str, Any]) -> Callable[[View], View]:
     describe = Blueprint.doc(**operation)
     if any(parameter["in"] == "query" for parameter in operation["parameters"]):
         return cast(Callable[[View], View], describe)
-    return lambda view: cast(View, describe(_without_options(view)))
+    return lambda view: describe(_without_options(view))
 
 
 def _without_options(view: Callable[..., Any]) -> Callable[..., Any]:
