@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,6 +31,8 @@ Result = TypeVar("Result")
 # Up to this, each thread can afford a layout of its own and takes whole folds.
 _MOST_CELLS_SIDE_BY_SIDE = 2_000_000
 _TINY_TABLE_ROWS = 30
+_RIDGE_SLACK = 0.01
+"""A ridge tree's error is nearly flat in its size, so this share is given up for a smaller one."""
 
 
 class HeldOut(NamedTuple):
@@ -61,9 +64,8 @@ def grow_and_prune(
     options: Options,
     validation: Sample | None,
     progress: Progress,
-    slack: float = 0.0,
 ) -> Fit:
-    """`options` are resolved. `slack` is the share of error to give up for a smaller tree."""
+    """`options` are resolved."""
 
     def grow_capped(layout: Layout) -> Tree:
         tree = grow(layout)
@@ -79,7 +81,7 @@ def grow_and_prune(
     if options.pruning == "reduced_error":
         return _fit_reduced_error(grow_capped, dataset, validation, folds)
     if options.pruning in ("cost_complexity", "entropy_loss"):
-        return _fit_priced(grow_capped, dataset, options, validation, folds, progress, slack)
+        return _fit_priced(grow_capped, dataset, options, validation, folds, progress)
 
     def finish(layout: Layout, _: Fold | None) -> Tree:
         tree = grow_capped(layout)
@@ -87,7 +89,7 @@ def grow_and_prune(
             return tree.collapse(error_based(tree, dataset.class_weights, options.confidence))
         return tree
 
-    tree, *fold_trees = over_folds(finish, dataset, folds, progress)
+    tree, *fold_trees = over_folds(finish, dataset, options, folds, progress)
     held_out = predict_held_out(dataset, folds, fold_trees.__getitem__)
     return Fit(tree, PruningReport(options.pruning or "none"), held_out)
 
@@ -95,26 +97,30 @@ def grow_and_prune(
 def over_folds(
     work: Callable[[Layout, Fold | None], Result],
     dataset: Dataset,
+    options: Options,
     folds: Sequence[Fold],
     progress: Progress,
 ) -> list[Result]:
-    """Apply `work` to all rows (with no fold), then to each fold's, from a single sort."""
-    layout = sort_columns(dataset.sample.inputs)
+    """Apply `work` to all rows (with no fold), then to each fold's."""
+    inputs = dataset.sample.inputs
     if not folds:
-        return [work(layout, None)]
+        return [work(sort_columns(inputs), None)]
+    # Beside fitting formulas, sorting again takes little time, and it spares a copy of the table.
+    has_formulas = options.algorithm in ("model_tree", "ridge_tree")
+    layout_of = partial(sort_columns, inputs) if has_formulas else sort_columns(inputs).subset
     finished, lock = 0, threading.Lock()
 
     def run(fold: Fold | None) -> Result:
         nonlocal finished
-        result = work(layout.subset(fold.grows if fold else np.ones(dataset.rows, np.bool_)), fold)
+        result = work(layout_of(fold.grows if fold else np.ones(dataset.rows, np.bool_)), fold)
         with lock:
             finished += 1
             progress(finished / (len(folds) + 2))
         return result
 
-    if layout.entries.size * THREADS > _MOST_CELLS_SIDE_BY_SIDE:
+    if inputs.size * THREADS > _MOST_CELLS_SIDE_BY_SIDE:
         return [run(fold) for fold in (None, *folds)]
-    return parallel_map(run, (None, *folds), layout.entries.size * len(folds))
+    return parallel_map(run, (None, *folds), inputs.size * len(folds))
 
 
 def predict_held_out(
@@ -135,11 +141,11 @@ def predict_held_out(
 def _fit_reduced_error(
     grow: Grow, dataset: Dataset, validation: Sample | None, folds: list[Fold]
 ) -> Fit:
-    layout, grown_on = sort_columns(dataset.sample.inputs), None
+    grows, grown_on = None, None
     if validation is None:
-        layout, grown_on = layout.subset(folds[0].grows), np.flatnonzero(folds[0].grows)
+        grows, grown_on = folds[0].grows, np.flatnonzero(folds[0].grows)
         validation = dataset.sample_of(folds[0].scores)
-    tree = grow(layout)
+    tree = grow(sort_columns(dataset.sample.inputs, grows))
     tree = tree.collapse(reduced_error(tree, validation, dataset.class_weights))
     held_out = predict_held_out(dataset, folds, lambda _: tree)
     return Fit(tree, PruningReport("reduced_error"), held_out, grown_on)
@@ -152,7 +158,6 @@ def _fit_priced(
     validation: Sample | None,
     folds: list[Fold],
     progress: Progress,
-    slack: float,
 ) -> Fit:
     class_weights = dataset.class_weights
 
@@ -163,12 +168,13 @@ def _fit_priced(
         unseen = dataset.sample_of(fold.scores) if fold else validation
         return path, choice.try_path(path, unseen, class_weights, loss) if unseen else None
 
-    results = over_folds(grow_and_try, dataset, folds, progress)
+    results = over_folds(grow_and_try, dataset, options, folds, progress)
     path, trials = results[0][0], [trial for _, trial in results if trial]
     scores = choice.score_path(path, trials) if trials else None
     if scores is None:
         step = int(path.step_at(options.alpha or 0.0))
     else:
+        slack = _RIDGE_SLACK if options.algorithm == "ridge_tree" else 0.0
         step = choice.choose_step(scores, options.selection, slack)
         if folds and dataset.rows < _TINY_TABLE_ROWS and options.selection == "min":
             step = _spare_tiny_tree(scores, step)

@@ -12,7 +12,7 @@ from core.growing.layout import sort_columns
 from core.growing.lessons import Lesson, lesson_of
 from core.growing.limits import Limits
 from core.growing.ridge_job import Recipe
-from core.growing.ridge_terms import has_room_for_formulas
+from core.growing.ridge_terms import has_room_for_formulas, plan_terms
 from core.growing.ridge_tree import grow_ridge_tree
 from core.options import Options
 from core.problems import InputError
@@ -27,10 +27,8 @@ from core.tree import EXP, IDENTITY, SOFTMAX, Tree
 
 _PENALTIES_AND_RATES = ((1.0, 0.8), (3.0, 0.5), (10.0, 0.25), (30.0, 0.6), (100.0, 0.3))
 _FOR_EXP = ((3.0, 0.5), (20.0, 0.4))
-_TUNING_CELLS = 500_000
+_TUNING_CELLS = 300_000
 _ENOUGH_HELD_OUT = 3000
-_SLACK = 0.01
-"""A smaller tree is preferred while its error is within this share of the least."""
 
 
 def fit_ridge_tree(dataset: Dataset, options: Options, _: Sample | None, progress: Progress) -> Fit:
@@ -55,12 +53,12 @@ def tune(dataset: Dataset, lesson: Lesson, options: Options, progress: Progress)
     folds = make_folds(dataset, options.folds, (options.seed or 0) ^ 1)
     held_out = np.cumsum([len(fold.scores) for fold in folds])
     folds = folds[: np.searchsorted(held_out, _ENOUGH_HELD_OUT) + 1]
-    layout, trials = sort_columns(lesson.inputs), []
+    trials = []
     for fold in map(partial(_affordable, dataset), folds):
         unseen = dataset.sample_of(fold.scores)
 
         def attempt(recipe: Recipe, fold: Fold = fold, unseen: Sample = unseen) -> choice.Trial:
-            tree = grow_ridge_tree(dataset, lesson, layout.subset(fold.grows), recipe)
+            tree = grow_ridge_tree(dataset, lesson, sort_columns(lesson.inputs, fold.grows), recipe)
             if options.max_leaves:
                 tree = tree.collapse(best_first(tree, options.max_leaves))
             risk, loss = choice.risk_and_loss(tree, dataset.class_weights, options)
@@ -79,6 +77,8 @@ def _recipes(dataset: Dataset, options: Options) -> list[Recipe]:
     recipes = [Recipe(*pair, link) for pair in _PENALTIES_AND_RATES]
     if link == IDENTITY and 0 <= targets.min() < targets.max():
         recipes += [Recipe(*pair, EXP) for pair in _FOR_EXP]
+    if plan_terms(dataset, offsets_first=True).levels != plan_terms(dataset).levels:
+        recipes += [recipe._replace(offsets_first=True) for recipe in recipes]
     limits = Limits.of(options)
     return [
         recipe._replace(
@@ -102,7 +102,7 @@ def _affordable(dataset: Dataset, fold: Fold) -> Fold:
 def fit_size(grow: Grow, dataset: Dataset, options: Options, progress: Progress) -> Fit:
     """Prune by cost-complexity, and describe each node that stays by the real rows in it."""
     options = replace(options, pruning="cost_complexity", selection="min")
-    fit = grow_and_prune(grow, dataset, options, None, progress, _SLACK)
+    fit = grow_and_prune(grow, dataset, options, None, progress)
     return replace(fit, tree=_described(fit.tree, dataset))
 
 

@@ -42,8 +42,10 @@ class Layout(NamedTuple):
         self.entries.resize(0, refcheck=False)
 
 
-def sort_columns(inputs: Floats) -> Layout:
+def sort_columns(inputs: Floats, chosen: Flags | None = None) -> Layout:
     row = np.arange(inputs.shape[1], dtype=np.int32)
+    if chosen is not None:
+        row, inputs = row[chosen], inputs.compress(chosen, axis=1)
     return Layout(sorted_entries(inputs), row, np.empty_like(row))
 
 

@@ -30,6 +30,10 @@ class Lines(NamedTuple):
     picked: Longs
     gram: Floats
 
+    def for_thread(self) -> "Lines":
+        """Threads share the columns, in which each node has its own positions."""
+        return Lines(self.columns, self.variance.copy(), self.picked.copy(), self.gram.copy())
+
 
 def make_lines(features: int, rows: int, most_slopes: int) -> Lines:
     columns, size = np.empty((FIRST_INPUT + features, rows)), min(features, most_slopes) + 2

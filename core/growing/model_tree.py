@@ -1,6 +1,7 @@
 """The textbook's model tree: a least-squares line in every node."""
 
 import math
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ from core.growing.lines import (
     solve,
 )
 from core.growing.model_search import MOST_SLOPES, Focus, Sides, make_sides, search
+from core.growing.subtrees import TOP_NODES, Subtree, grow_subtrees
 from core.growing.terms import Terms, make_terms, slope_terms
 from core.kernels import TOLERANCE, any_int, kernel, spliced
 from core.options import Options
@@ -71,9 +73,15 @@ def default_leaf_rows(dataset: Dataset) -> int:
 def grow_model_tree(dataset: Dataset, layout: Layout, options: Options) -> Tree:
     job = _make_job(dataset, layout, Limits.of(options))
     rows = len(layout.row)
-    drafts = new_drafts(2 * (rows // job.limits.min_samples_leaf) + 1, rows)
+    drafts = new_drafts(2 * (rows // job.limits.min_samples_leaf + 1) + TOP_NODES, rows)
     terms = make_terms([slope_terms(feature) for feature in dataset.features], len(drafts), 1)
-    _grow(job, terms, drafts, np.zeros(len(drafts), np.int64))
+
+    def grow(subtree: Subtree) -> None:
+        sides, levels = deepcopy((job.sides, job.levels))
+        own = job._replace(lines=job.lines.for_thread(), sides=sides, levels=levels)
+        _grow(own, terms, drafts, subtree, np.empty(len(drafts), np.int64))
+
+    grow_subtrees(drafts, grow)
     order = breadth_first(drafts)
     nodes, unbounded = drafts[order], np.array([-np.inf, np.inf])
     weight, error = nodes["weight"].copy(), nodes["impurity"].copy()
@@ -115,8 +123,9 @@ def _make_job(dataset: Dataset, layout: Layout, limits: Limits) -> Job:
 
 
 @kernel
-def _grow(job: Job, terms: Terms, drafts: Drafts, stack: Longs) -> None:
-    layout, limits, waiting, free = job.layout, job.limits, 1, any_int(1)
+def _grow(job: Job, terms: Terms, drafts: Drafts, subtree: Subtree, stack: Longs) -> None:
+    layout, limits, free = job.layout, job.limits, subtree.free
+    stack[0], waiting = subtree.root, 1
     while waiting:
         waiting -= 1
         node = stack[waiting]
@@ -134,13 +143,14 @@ def _grow(job: Job, terms: Terms, drafts: Drafts, stack: Longs) -> None:
             job.sides,
             job.levels,
             job.scores,
-            Focus(draft.start, draft.end, size, draft.impurity, limits.min_samples_leaf, job.grid),
+            Focus(draft.start, draft.end, size, draft.impurity, limits.min_samples_leaf),
+            job.grid,
             limits.min_gain - TOLERANCE * draft.impurity,
         )
         if choice.feature >= 0:
             split(layout, job.inputs, job.levels, choice, drafts, node, free, job.spare)
             stack[waiting], stack[waiting + 1] = free + 1, free
-            waiting += 2
+            waiting += 2 * subtree.whole
             free += 2
 
 

@@ -1,5 +1,6 @@
 """What growing one ridge tree reads, and the space that it works in."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from core.growing.layout import Layout
 from core.growing.lessons import Lesson
 from core.growing.lines import Lines, make_lines
 from core.growing.ridge_terms import TermPlan
+from core.tree import SLOPE
 
 TABLE_VARIANCE = 0.02
 """This share of a column's whole variance keeps a narrow node from taking a steep slope."""
@@ -30,6 +32,8 @@ class Recipe(NamedTuple):
     max_depth: int = 40
     max_terms: int = -1
     """-1 for no limit."""
+    offsets_first: bool = False
+    """Whether more levels get offsets, at the cost of leaves."""
     cuts: int = 32
     """How many cuts of each column to try."""
     seed: int = 0
@@ -54,7 +58,9 @@ class Job(NamedTuple):
     """The same, through the link."""
     lines: Lines
     term_at: Ints
-    """[features, positions]: the offset that applies."""
+    """[features with offsets, positions]: the offset that applies."""
+    term_row: Longs
+    """Each feature's row in `term_at`; any row, for one without offsets."""
     vectors: Floats
     """[.., positions]: see the names below."""
     losses: Floats
@@ -64,16 +70,22 @@ class Job(NamedTuple):
     levels: Levels
     spare: Longs
 
+    def for_thread(self) -> "Job":
+        losses, tallies, levels = deepcopy((self.losses, self.tallies, self.levels))
+        lines = self.lines.for_thread()
+        return self._replace(lines=lines, losses=losses, tallies=tallies, levels=levels)
 
-# Rows of `Job.vectors`. There is a gradient and a curvature for each splitting output.
-WEIGHT, CHANGE, GRADIENT = range(3)
-CURVATURE = GRADIENT + MOST_SPLITTING_OUTPUTS
+
+# Rows of `Job.vectors`. Gradients and curvatures alternate, a pair for each splitting output.
+WEIGHT, CHANGE, GRADIENT, CURVATURE = range(4)
 
 
 def make_job(
     lesson: Lesson, level_counts: Ints, plan: TermPlan, layout: Layout, recipe: Recipe
 ) -> Job:
     features, rows = layout.entries.shape
+    has_offsets = np.array([terms not in ([], [SLOPE]) for terms in plan.levels])
+    slots = MOST_SPLITTING_OUTPUTS if lesson.answers.shape[1] > 2 else 1
     return Job(
         layout,
         *lesson,
@@ -84,8 +96,9 @@ def make_job(
         scores=np.empty_like(lesson.answers),
         fitted=np.empty_like(lesson.answers),
         lines=make_lines(features, rows, CORRECTED_SLOPES),
-        term_at=np.empty((features, rows), np.int32),
-        vectors=np.empty((CURVATURE + MOST_SPLITTING_OUTPUTS, rows)),
+        term_at=np.empty((max(has_offsets.sum(), 1), rows), np.int32),
+        term_row=(np.cumsum(has_offsets) - 1).clip(0),
+        vectors=np.empty((GRADIENT + 2 * slots, rows)),
         losses=np.empty(lesson.answers.shape[1]),
         tallies=np.empty((3, sum(map(len, plan.levels)))),
         levels=make_levels(int(level_counts.max()), MOST_SPLITTING_OUTPUTS),

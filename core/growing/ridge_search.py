@@ -15,7 +15,6 @@ from core.growing.ridge_job import (
     CHANGE,
     CURVATURE,
     GRADIENT,
-    MOST_SPLITTING_OUTPUTS,
     WEIGHT,
     Job,
 )
@@ -91,7 +90,7 @@ def _focus_on(job: Job, start: int, end: int, loss: float) -> Focus:
     """
     losses, vectors, slots, impurity = job.losses, job.vectors, any_int(0), 0.0
     first = int(len(losses) == 2)
-    while slots < MOST_SPLITTING_OUTPUTS:
+    while CURVATURE + 2 * slots < len(vectors):
         worst = first
         for output in range(first, len(losses)):
             worst = output if losses[output] > losses[worst] * (1 + 1e-6) else worst
@@ -99,7 +98,7 @@ def _focus_on(job: Job, start: int, end: int, loss: float) -> Focus:
             break
         losses[worst] = 0.0
         differentiate(job, worst, start, end, slots)
-        gradient, curvature = vectors[GRADIENT + slots], vectors[CURVATURE + slots]
+        gradient, curvature = vectors[GRADIENT + 2 * slots], vectors[CURVATURE + 2 * slots]
         pull, firmness, weight, squares = 0.0, 0.0, 0.0, 0.0
         for position in range(start, end):
             pull += gradient[position]
@@ -122,7 +121,7 @@ def _divide(job: Job, focus: Focus, column: Longs) -> tuple[float, int]:
         column,
         focus.start,
         focus.end,
-        job.vectors[GRADIENT : GRADIENT + focus.outputs],
+        job.vectors[GRADIENT : GRADIENT + 2 * focus.outputs : 2],
         job.vectors[CHANGE],
         job.recipe.min_rows,
         TOLERANCE * focus.impurity,
@@ -173,12 +172,13 @@ def _scan(
     first += int(shift * min(stride, last - first + 1))
 
     values = job.lines.columns[FIRST_INPUT + feature]
-    gains = job.lines.columns[RESPONSE]  # Free until the children are fitted.
+    # Both are free until the node is split.
+    gains, cuts = job.lines.columns[RESPONSE, start:end], job.spare[start:end]
     x, ones = values[start:end], job.lines.columns[ONES, start:end]
     damping = _DAMPING * recipe.penalty, job.lines.variance[FIRST_INPUT + feature] + 1e-300
     count = 0
     for slot in range(focus.outputs):
-        gradient, curvature = job.vectors[GRADIENT + slot], job.vectors[CURVATURE + slot]
+        gradient, curvature = job.vectors[GRADIENT + 2 * slot], job.vectors[CURVATURE + 2 * slot]
         # Sums of the gradient g and the curvature h, times powers of x.
         all_gx, h_in_node = product(gradient[start:end], x, ones), curvature[start:end]
         all_h, all_hx = product(h_in_node, ones, ones), product(h_in_node, x, ones)
@@ -198,12 +198,12 @@ def _scan(
             if cut >= due and entry >> 32 != column[np.uint64(cut)] >> 32:
                 gain = _explained(g, gx, h, hx, hxx, damping) - unsplit
                 gain += _explained(-g, all_gx - gx, all_h - h, all_hx - hx, all_hxx - hxx, damping)
-                gains[count], job.spare[count] = gain + (gains[count] if slot else 0.0), cut
+                gains[count], cuts[count] = gain + (gains[count] if slot else 0.0), cut
                 due, count = cut + stride, count + 1
     best, best_cut = -math.inf, 0
     for index in range(count):
         if gains[index] > best + TOLERANCE * focus.impurity:
-            best, best_cut = gains[index], job.spare[index]
+            best, best_cut = gains[index], cuts[index]
     return best, best_cut
 
 

@@ -99,7 +99,7 @@ def _inherit(job: Job, terms: Terms, node: int, parent: int, start: int, end: in
                 term = last - 1 if value != value else first
                 if value == value and not sloped:
                     term = job.level_term[job.level_start[feature] + int(value)]
-                job.term_at[feature, start + index] = term
+                job.term_at[job.term_row[feature], start + index] = term
                 mean[term] += weights[index] / total if term >= first + sloped else 0.0
             for term in range(first + sloped, last):
                 variance[term] = max(mean[term] * (1 - mean[term]), 0.0)
@@ -151,8 +151,8 @@ def differentiate(job: Job, output: int, start: int, end: int, slot: int) -> Non
         elif link == SOFTMAX:
             curvature = max(4 * fitted * (1 - fitted), abs(gradient)) + 1e-6
             gradient *= 4
-        vectors[GRADIENT + slot, position] = vectors[WEIGHT, position] * gradient
-        vectors[CURVATURE + slot, position] = vectors[WEIGHT, position] * curvature
+        vectors[GRADIENT + 2 * slot, position] = vectors[WEIGHT, position] * gradient
+        vectors[CURVATURE + 2 * slot, position] = vectors[WEIGHT, position] * curvature
 
 
 @subroutine
@@ -212,7 +212,11 @@ def _correct_offsets(
     gradient, curvature, change = job.vectors[GRADIENT], job.vectors[CURVATURE], job.vectors[CHANGE]
     pull, firmness, noise = job.tallies[0], job.tallies[1], job.tallies[2]
     for feature in range(len(job.inputs)):
-        first, last, term_at = terms.start[feature], terms.start[feature + 1], job.term_at[feature]
+        first, last, term_at = (
+            terms.start[feature],
+            terms.start[feature + 1],
+            job.term_at[job.term_row[feature]],
+        )
         if first == last or terms.level[last - 1] == SLOPE:
             continue
         term = last - 1 if terms.level[first] == SLOPE else term_at[start]
@@ -272,6 +276,10 @@ def _drop_weakest(job: Job, terms: Terms, node: int, output: int, start: int, en
             shift += dropped[term] * terms.mean[node, term]
         for position in range(start, end):
             lost = slope * job.lines.columns[FIRST_INPUT + feature, position] if slope else 0.0
-            lost += dropped[job.term_at[feature, position]] - shift if has_offsets else 0.0
+            lost += (
+                dropped[job.term_at[job.term_row[feature], position]] - shift
+                if has_offsets
+                else 0.0
+            )
             job.scores[job.layout.row[position], output] -= lost
     return True

@@ -10,9 +10,9 @@ from core.growing.categories import FEW_LEVELS
 from core.growing.terms import OTHER_LEVELS, slope_terms
 from core.tree import GAP, starts
 
-_COEFFICIENTS = 1 << 19
+_COEFFICIENTS = 300_000
 """In all nodes together, unless the table is larger."""
-_USUAL_NODES, _FEWEST_NODES = 400, 63
+_USUAL_NODES, _FEWEST_NODES = 255, 63
 _MOST_PER_NODE = 50_000
 
 
@@ -31,10 +31,12 @@ def has_room_for_formulas(dataset: Dataset) -> bool:
     return _outputs(dataset) * _plain_terms(dataset) <= _MOST_PER_NODE
 
 
-def plan_terms(dataset: Dataset) -> TermPlan:
+def plan_terms(dataset: Dataset, offsets_first: bool = False) -> TermPlan:
+    """Where the budget is short, the tree keeps its usual size, unless offsets come first."""
     outputs = _outputs(dataset)
-    budget = max(_COEFFICIENTS, dataset.sample.inputs.size // 4, dataset.rows * outputs)
-    has_offset = _commonest(dataset, budget // (_USUAL_NODES * outputs) - _plain_terms(dataset))
+    budget = max(_COEFFICIENTS, dataset.sample.inputs.size // 8, dataset.rows * outputs)
+    per_formula = budget // ((_FEWEST_NODES if offsets_first else _USUAL_NODES) * outputs)
+    has_offset = _commonest(dataset, per_formula - _plain_terms(dataset))
     levels: list[list[int]] = []
     level_term, count = [], 0
     for feature, kept in zip(dataset.features, has_offset, strict=True):

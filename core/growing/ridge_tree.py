@@ -1,5 +1,7 @@
 """The ridge tree: each node adds a small linear correction to its parent's formulas."""
 
+from functools import partial
+
 import numpy as np
 
 from core.arrays import Floats, Longs
@@ -19,11 +21,14 @@ from core.growing.ridge_job import WEIGHT, Job, Recipe, make_job
 from core.growing.ridge_search import search
 from core.growing.ridge_step import fit_node
 from core.growing.ridge_terms import plan_terms
+from core.growing.subtrees import TOP_NODES, Subtree, grow_subtrees
 from core.growing.terms import Terms, make_terms
 from core.growing.thinning import thin
-from core.kernels import any_int, kernel
+from core.kernels import kernel
 from core.tree import EXP, SOFTMAX, Tree
 
+_MANY_LEAVES, _ROWS_PER_LEAF = 4000, 25
+"""A large table's leaves hold so many rows on average, which bounds the memory."""
 _PERFECT = 1e-7
 """A node whose mean squared error is this share of the target's variance is a leaf."""
 
@@ -40,13 +45,15 @@ def grow_ridge_tree(dataset: Dataset, lesson: Lesson, layout: Layout, recipe: Re
     standard = lesson._replace(
         answers=(lesson.answers - origin) / unit, weights=lesson.weights / weights.mean()
     )
-    plan = plan_terms(dataset)
-    capacity = min(plan.nodes, 2 * (len(rows) // recipe.min_rows) + 1)
+    plan = plan_terms(dataset, recipe.offsets_first)
+    leaves = min(len(rows) // recipe.min_rows, max(len(rows) // _ROWS_PER_LEAF, _MANY_LEAVES))
+    capacity = min(plan.nodes, 2 * leaves + TOP_NODES)
     terms, drafts = make_terms(plan.levels, capacity, outputs), new_drafts(capacity, len(rows))
     job = make_job(standard, dataset.level_counts, plan, layout, recipe)
     terms.intercept[0] = job.scores[:] = start
     value = np.zeros((capacity, outputs))
-    _grow(job, terms, drafts, value, np.zeros((capacity, 2), np.int64))
+    grow_subtrees(drafts, partial(_grow_subtree, job, terms, drafts, value))
+    layout.release_columns()
     del job
 
     order = breadth_first(drafts)
@@ -92,10 +99,17 @@ def _standard_form(
     return float(mean[0]), float(spread), np.zeros(1)
 
 
+def _grow_subtree(job: Job, terms: Terms, drafts: Drafts, value: Floats, subtree: Subtree) -> None:
+    _grow(job.for_thread(), terms, drafts, value, subtree, np.empty((len(drafts), 2), np.int64))
+
+
 @kernel
-def _grow(job: Job, terms: Terms, drafts: Drafts, value: Floats, stack: Longs) -> None:
+def _grow(
+    job: Job, terms: Terms, drafts: Drafts, value: Floats, subtree: Subtree, stack: Longs
+) -> None:
     """`stack` has room for a node and its parent in each row."""
-    layout, recipe, waiting, free = job.layout, job.recipe, 1, any_int(1)
+    layout, recipe, free, last = job.layout, job.recipe, subtree.free, drafts[subtree.root].end
+    stack[0, 0], stack[0, 1], waiting = subtree.root, subtree.parent, 1
     while waiting:
         waiting -= 1
         node = stack[waiting, 0]
@@ -107,7 +121,7 @@ def _grow(job: Job, terms: Terms, drafts: Drafts, value: Floats, stack: Longs) -
             for output in range(value.shape[1]):
                 value[node, output] += share * job.answers[layout.row[position], output]
         # The nodes that are left are shared evenly among the rows that have no leaf yet.
-        room = (len(drafts) - free) * (end - start) / (len(layout.row) - start)
+        room = (subtree.limit - free) * (end - start) / (last - start)
         if draft.depth >= recipe.max_depth or end - start < 2 * recipe.min_rows or room < 2:
             continue
         if not draft.impurity > _PERFECT * draft.weight:
@@ -117,5 +131,5 @@ def _grow(job: Job, terms: Terms, drafts: Drafts, value: Floats, stack: Longs) -
             split(layout, job.inputs, job.levels, choice, drafts, node, free, job.spare)
             stack[waiting, 0], stack[waiting + 1, 0] = free + 1, free
             stack[waiting, 1] = stack[waiting + 1, 1] = node
-            waiting += 2
+            waiting += 2 * subtree.whole
             free += 2

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from core import fitting, threads
 from core.growing import model_tree
 from tests.core import twins
-from tests.core.strategies import random_table, seeds
+from tests.core.strategies import random_table, seeds, smooth_table
 from tests.core.tables import fit, predict, real_set, score_on_folds, table, train_on
 from tests.core.test_textbooks import example, figures_on, left_to_right, textbook, thresholds
 from tests.reference_data import reference_json
@@ -171,3 +172,25 @@ def test_a_table_with_about_as_many_columns_as_rows_does_not_blow_up(rows):
     x = np.random.RandomState(rows).randn(31, rows)
     data = table({f"x{at}": row for at, row in enumerate(x[1:])}, x[1] + 0.3 * x[0])
     assert train_on(data, algorithm="model_tree").report.metrics["cross_validation"]["rmse"] < 1
+
+
+@pytest.mark.parametrize("algorithm", ["model_tree", "ridge_tree"])
+def test_a_large_table_gives_the_same_tree_on_one_thread(algorithm, monkeypatch):
+    data = smooth_table(0, 21_000, columns=3)
+    options = {"algorithm": algorithm, "max_depth": 6}
+    options |= {"pruning": "none"} if algorithm == "model_tree" else {"folds": 2}
+    monkeypatch.setattr(fitting, "_MOST_CELLS_SIDE_BY_SIDE", 0)
+    shared = train_on(data, **options).model
+    monkeypatch.setattr(threads, "THREADS", 1)
+    assert predict(train_on(data, **options).model, data) == predict(shared, data)
+    assert shared.tree.depth > 4
+
+
+def test_a_large_node_finds_its_breaks_exactly_although_it_ranks_columns_on_a_sample():
+    random = np.random.RandomState(0)
+    (a, b), kind = random.rand(2, 90_000), random.randint(4, size=90_000)
+    y = np.where(b <= 0.3713, a, 9 - 4 * a) + np.where(kind % 3, 0.3 * a, 0)
+    data = table({"a": a, "b": b, "kind": ["pqrs"[code] for code in kind]}, y)
+    model, report = train_on(data, algorithm="model_tree", pruning="none")
+    assert (model.tree.leaves, model.tree.rows[1]) == (4, np.sum(b <= 0.3713))
+    assert report.metrics["training"]["rmse"] < 1e-9

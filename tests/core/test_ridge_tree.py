@@ -210,6 +210,14 @@ def test_rare_levels_give_up_their_offsets_before_the_tree_gives_up_leaves():
     assert noisy["cross_validation"]["rmse"] < 1.3 * plain["cross_validation"]["rmse"]
 
 
+def test_levels_that_matter_keep_their_offsets_at_the_cost_of_leaves():
+    random = np.random.RandomState(0)
+    codes, effects = random.randint(800, size=(3, 12_000)), random.randn(800)
+    features = {name: [f"z{code}" for code in row] for name, row in zip("abc", codes, strict=True)}
+    report = train_on(table(features, effects[codes].sum(axis=0)), algorithm="ridge_tree").report
+    assert report.metrics["cross_validation"]["rmse"] < 0.2
+
+
 @pytest.mark.parametrize("max_terms", [-1, 2])
 def test_levels_without_an_offset_are_stored_as_they_were_fitted(max_terms, monkeypatch):
     monkeypatch.setattr(ridge_terms, "_COEFFICIENTS", 12 * ridge_terms._USUAL_NODES)
