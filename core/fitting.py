@@ -12,6 +12,7 @@ from core.arrays import Floats, Longs
 from core.dataset import Dataset
 from core.folds import Fold, hold_out, make_folds
 from core.growing.layout import Layout, sort_columns
+from core.memory import release_freed_memory
 from core.options import Options
 from core.outputs import outputs_at
 from core.pruning import choice
@@ -118,9 +119,14 @@ def over_folds(
             progress(finished / (len(folds) + 2))
         return result
 
-    if inputs.size * THREADS > _MOST_CELLS_SIDE_BY_SIDE:
-        return [run(fold) for fold in (None, *folds)]
-    return parallel_map(run, (None, *folds), inputs.size * len(folds))
+    if inputs.size * THREADS <= _MOST_CELLS_SIDE_BY_SIDE:
+        return parallel_map(run, (None, *folds), inputs.size * len(folds))
+    results = []
+    for fold in (None, *folds):
+        if has_formulas:
+            release_freed_memory()
+        results.append(run(fold))
+    return results
 
 
 def predict_held_out(

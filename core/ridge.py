@@ -23,7 +23,7 @@ from core.pruning.losses import Loss, node_losses
 from core.routing import route
 from core.table import Sample
 from core.threads import parallel_map
-from core.tree import EXP, IDENTITY, SOFTMAX, Tree
+from core.tree import EXP, IDENTITY, NO_FORMULAS, SOFTMAX, Tree
 
 _PENALTIES_AND_RATES = ((1.0, 0.8), (3.0, 0.5), (10.0, 0.25), (30.0, 0.6), (100.0, 0.3))
 _FOR_EXP = ((3.0, 0.5), (20.0, 0.4))
@@ -62,7 +62,11 @@ def tune(dataset: Dataset, lesson: Lesson, options: Options, progress: Progress)
             if options.max_leaves:
                 tree = tree.collapse(best_first(tree, options.max_leaves))
             risk, loss = choice.risk_and_loss(tree, dataset.class_weights, options)
-            return choice.try_path(weakest_links(tree, risk), unseen, dataset.class_weights, loss)
+            trial = choice.try_path(weakest_links(tree, risk), unseen, dataset.class_weights, loss)
+            # Only its losses are wanted, and the formulas are most of its size.
+            return trial._replace(
+                path=replace(trial.path, tree=tree._replace(formulas=NO_FORMULAS))
+            )
 
         trials.append(parallel_map(attempt, recipes, 20 * lesson.inputs.size))
         progress(len(trials) / len(folds))
