@@ -41,15 +41,16 @@ def _empty() -> str:
 
 @bare_app.post("/parse")
 def _parse() -> str:
-    body = request.environ["wsgi.input"].read(request.content_length)
-    np.array(jiter.from_json(body)["data"]["rows"], np.float64)
+    parsed = jiter.from_json(request.environ["wsgi.input"].read(request.content_length))
+    if request.query_string == b"matrix":
+        np.array(parsed["data"]["rows"], np.float64)
     return ""
 
 
-def bare_flask(folder: Path, worker: str = "service.worker.Worker"):
-    """Flask doing nothing or only parsing; by default under the same gunicorn worker as ours."""
+def bare_flask(folder: Path):
+    """Flask doing nothing or only parsing."""
     port = free_port()
-    flags = f"-b 127.0.0.1:{port} -w {WORKERS} -k {worker} --threads 42 --no-control-socket"
+    flags = f"-b 127.0.0.1:{port} -w {WORKERS} -k gthread --threads 42 --no-control-socket"
     command = [sys.executable, "-m", "gunicorn", *flags.split(), "--preload", "--chdir", ROOT]
     return _serving([*command, f"{__name__}:bare_app"], folder, port, "/empty", b"")
 
@@ -66,11 +67,12 @@ def mlserver(folder: Path, parallel_workers: int):
     model = {"name": "m", "implementation": "mlserver_sklearn.SKLearnModel"}
     files = {
         "settings.json": server | lean | {"parallel_workers": parallel_workers},
-        "model-settings.json": model | {"parameters": {"uri": "./tree.joblib"}},
+        "model-settings.json": model | {"parameters": {"uri": str(folder / "tree.joblib")}},
     }
+    (home := folder / f"mlserver{port}").mkdir()
     for name, settings in files.items():
-        (folder / name).write_text(json.dumps(settings))
-    return _serving([python.parent / "mlserver", "start", "."], folder, port, "/v2/models/m/ready")
+        (home / name).write_text(json.dumps(settings))
+    return _serving([python.parent / "mlserver", "start", "."], home, port, "/v2/models/m/ready")
 
 
 def mlflow(folder: Path):

@@ -16,12 +16,10 @@ _FOR_CLASSES: tuple[Pruning, ...] = ("entropy_loss", "error_based")
 _HELD_OUT_SHARE = 1 / 3
 
 
-def resolve(options: Options, dataset: Dataset, has_validation: bool = False) -> Options:
+def check_agreement(options: Options, has_validation: bool) -> None:
+    """Refuse options that rule each other out, whatever the table."""
     algorithm = options.algorithm or "cart"
-    learner = _traits(algorithm)
-    pruning = options.pruning or learner.pruning
-    _check_task(options, dataset, algorithm)
-    given = [name for name in DECLARATIONS if getattr(options, name) is not None]
+    pruning, given = options.pruning or _traits(algorithm).pruning, _given(options)
     for name in given:
         if objection := _objection(name, algorithm, pruning):
             raise InputError(f"{name} {objection}.", name)
@@ -29,6 +27,13 @@ def resolve(options: Options, dataset: Dataset, has_validation: bool = False) ->
         raise InputError(f"validation {objection}.", "validation")
     _check_one_way_to_prune(given + ["validation"] * has_validation)
 
+
+def resolve(options: Options, dataset: Dataset, has_validation: bool = False) -> Options:
+    algorithm = options.algorithm or "cart"
+    learner = _traits(algorithm)
+    pruning, given = options.pruning or learner.pruning, _given(options)
+    _check_task(options, dataset, algorithm)
+    check_agreement(options, has_validation)
     defaults: dict[str, Any] = {
         "task": dataset.task,
         "algorithm": algorithm,
@@ -59,6 +64,10 @@ def resolve(options: Options, dataset: Dataset, has_validation: bool = False) ->
             if name not in given and not _objection(name, algorithm, pruning)
         },
     )
+
+
+def _given(options: Options) -> list[str]:
+    return [name for name in DECLARATIONS if getattr(options, name) is not None]
 
 
 def _traits(algorithm: Algorithm) -> Learner:

@@ -17,6 +17,7 @@ from service import logs
 from service.auth import check_exposure
 from service.errors import UnavailableError
 from service.settings import Settings
+from service.worker import LocalStoreWorker, Worker
 
 if TYPE_CHECKING:
     from service.context import Context
@@ -30,6 +31,9 @@ class _Logger(Logger):  # type: ignore[misc]
     def setup(self, cfg: Any) -> None:
         self.loglevel = logging.WARNING
         self.error_log.propagate = True
+
+    def access(self, *_: Any) -> None:
+        """Requests have a log of their own."""
 
     def warning(self, message: str, *details: Any, **options: Any) -> None:
         if message.startswith("Invalid request"):
@@ -115,7 +119,7 @@ def _options(context: "Context", scratch: Path) -> dict[str, Any]:
     return {
         "bind": f"{host}:{settings.port}",
         "workers": settings.workers,
-        "worker_class": "service.worker.Worker",
+        "worker_class": Worker if context.store.database.backend.remote else LocalStoreWorker,
         # Every training that the line admits can hold a thread, and still leave `threads` free.
         "threads": settings.threads + settings.max_trainings + settings.max_queue,
         "graceful_timeout": settings.shutdown_seconds,

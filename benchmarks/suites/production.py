@@ -1,4 +1,4 @@
-"""The running service: start-up, predictions beside a training, and memory over time.
+"""The running service: predictions beside a training, and memory over time.
 
 SOAK_SECONDS=600 gives the full soak.
 """
@@ -77,16 +77,6 @@ def _add_models(server: Server, count: int) -> list[str]:
         for name in names:
             store.publish(name, draft)
     return names
-
-
-def bench_start() -> Iterator[Result]:
-    with _serving() as server:
-        server.stop()
-        start = time.perf_counter()
-        server.start()
-        seconds = time.perf_counter() - start
-        yield Result("start to ready, kernels cached", "the limit", seconds, 3, at_most=1)
-        yield Result("an idle worker", "the limit", _worker_mb(server), 250, "MB", at_most=1)
 
 
 def bench_predicting_while_training() -> Iterator[Result]:

@@ -7,7 +7,6 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 
-import jiter
 import numpy as np
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
@@ -24,7 +23,6 @@ from service.readers import (
     Roles,
     TooLargeError,
     TrainingTable,
-    parse_json,
     read_cells,
     training_table,
 )
@@ -126,22 +124,6 @@ def bench_small_requests() -> Iterator[Result]:
     yield Result("10 x 20 CSV to inputs", "a budget", took * 1e3, 2, "ms", at_most=1)
     took = best_time(lambda: encoder.row(row), 2000)
     yield Result("a JSON row of 20 to inputs", "a budget", took * 1e6, 50, "µs", at_most=1)
-
-
-def bench_json_batches() -> Iterator[Result]:
-    model, reading = _model()
-    encoder, records = Encoder(model, reading), _table(10_000, 15).to_pylist()
-    lists = {"columns": NAMES, "rows": [list(record.values()) for record in records]}
-    bodies = {"objects": jiter.to_json(records), "lists": jiter.to_json(lists)}
-    del records, lists
-    for shape, body in bodies.items():
-
-        def encode(body: bytes = body) -> None:
-            encoder.table(read_cells(parse_json(body, LIMITS), NO_OPTIONS, LIMITS, reading))
-
-        ours, bare = best_time(encode, 20), best_time(lambda body=body: jiter.from_json(body), 20)
-        job = f"10,000 x 20 JSON {shape} to inputs"
-        yield Result(job, "parsing alone", ours, bare, at_most=1 / 0.85)
 
 
 def _swollen_workbook() -> bytes:

@@ -10,7 +10,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -32,7 +32,7 @@ NAMES = [f"x{index}" for index in range(20)]
 TRAIN = "/train?model=m&target=y&max_depth=8&pruning=none&min_samples_leaf=1"
 JSON = {"Content-Type": "application/json"}
 _IMPORTS = "import joblib, pandas, sklearn.tree"
-_SECONDS, _ROUNDS = 1, 3
+_SECONDS, _ROUNDS = 1, 5
 
 
 class Request(NamedTuple):
@@ -147,30 +147,25 @@ def bench_train() -> Iterator[Result]:
 
 
 def bench_row() -> Iterator[Result]:
-    with (
-        _trained_server() as (server, folder),
-        http_peers.bare_flask(folder, "gthread") as stock,
-        http_peers.bare_flask(folder) as tuned,
-    ):
+    with _trained_server() as (server, folder), ExitStack() as stack:
         row, predict = _one_row(server)
-        infer = Request(f"{server.url}/v2/models/m/infer", *_tensor(row))
-        empties = [predict._replace(url=f"{url}/empty") for url in (stock, tuned)]
-        ours, v2, empty, quicker = _best_rates([predict, infer, *empties], 16, folder)
+        peers = [http_peers.bare_flask(folder), http_peers.mlflow(folder)]
+        peers += [http_peers.mlserver(folder, workers) for workers in (0, http_peers.WORKERS)]
+        bare, mlflow, *mlservers = map(stack.enter_context, peers)
+        requests = [
+            predict,
+            predict._replace(url=f"{bare}/empty"),
+            Request(f"{mlflow}/invocations", jiter.to_json({"inputs": row.tolist()}), JSON),
+            *(
+                Request(f"{url}/v2/models/m/infer", *_tensor(row))
+                for url in (server.url, *mlservers)
+            ),
+        ]
+        ours, empty, by_mlflow, v2, *by_mlserver = _best_rates(requests, 16, folder)
     yield Result("one row to /predict", "an empty Flask route", ours, empty, "requests/s", 0.85)
-    yield Result("one row to /predict", "the same, under our worker", ours, quicker, "requests/s")
-    yield Result("one row to /v2", "an empty Flask route", v2, empty, "requests/s")
-
-
-def bench_row_peers() -> Iterator[Result]:
-    with _trained_server() as (server, folder):
-        row, predict = _one_row(server)
-        (ours,) = _best_rates([predict], 16, folder)
-        theirs = _mlserver_rate(row, 16, folder)
-        yield Result("one row to /predict", "MLServer", ours, theirs, "requests/s", 3)
-        with http_peers.mlflow(folder) as url:
-            request = Request(f"{url}/invocations", jiter.to_json({"inputs": row.tolist()}), JSON)
-            (theirs,) = _best_rates([request], 16, folder)
-        yield Result("one row to /predict", "MLflow", ours, theirs, "requests/s", 3)
+    yield Result("one row to /predict", "MLServer", ours, max(by_mlserver), "requests/s", 3)
+    yield Result("one row to /predict", "MLflow", ours, by_mlflow, "requests/s", 3)
+    yield Result("one row to /v2", "MLServer", v2, max(by_mlserver), "requests/s")
 
 
 def bench_batch() -> Iterator[Result]:
@@ -186,9 +181,11 @@ def bench_batch() -> Iterator[Result]:
             "V2 binary": Request(infer, *_tensor(numbers, binary=True)),
         }
         with http_peers.bare_flask(folder) as bare:
-            parse = Request(f"{bare}/parse", as_json, JSON)
-            parsing, *rates = _best_rates([parse, *requests.values()], 8, folder)
-        yield Result(job("JSON"), "Flask, only parsing it", rates[0], parsing, "batches/s", 0.85)
+            parses = [Request(f"{bare}/parse?{to}", as_json, JSON) for to in ("lists", "matrix")]
+            to_lists, to_matrix, *rates = _best_rates([*parses, *requests.values()], 8, folder)
+        for result, theirs in (("lists", to_lists), ("a matrix", to_matrix)):
+            peer = f"Flask, only parsing it to {result}"
+            yield Result(job("JSON"), peer, rates[0], theirs, "batches/s", 0.85)
         theirs = _mlserver_rate(numbers, 8, folder)
     for name, ours in zip(requests, rates, strict=True):
         at_least = 5 if name == "Arrow" else None

@@ -1,5 +1,7 @@
 """What the commands that work on the store, with no server, have in common."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -110,6 +112,9 @@ def _run(
     json: bool,
     output: Path | None,
 ) -> None:
+    # Collecting among all that is about to be imported would take a quarter of a short run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     from service.readers import read_file
     from service.settings import Settings
     from service.store import Store

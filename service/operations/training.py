@@ -7,6 +7,7 @@ from typing import Any
 import jiter
 
 from core.dataset import prepare
+from core.defaults import check_agreement
 from core.learners import LEARNERS
 from core.options import Task
 from core.training import train
@@ -32,6 +33,7 @@ _ONLY_TASK: dict[str | None, Task] = {
 def submission_of(given: dict[str, Any]) -> Submission:
     """Checks the options, so that a slip is refused at once and never becomes a job."""
     request = base.load(_REQUEST, given)
+    check_agreement(learner_options(request), "validation" in request)
     tables = {name: request[name] for name in TABLES if name in request}
     return Submission(
         request["model"],

@@ -14,7 +14,7 @@ ALIGNED = " "
 _DELIMITERS = ",;\t|"
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 40, 8000
 _QUOTED = re.compile(r'"[^"]*"')
-_UNUSUAL_QUOTING = re.compile(r"""\\"|(?:^|[,;\t|])'[^'\n]*'(?:$|[,;\t|])""", re.MULTILINE)
+_SINGLE_QUOTED = re.compile(r"""(?:^|[,;\t|])'[^'\n]*'(?:$|[,;\t|])""", re.MULTILINE)
 _ALIGNED_CELL = re.compile(r'"([^"]*)"|([^ \t\r\n]+)')
 
 csv.field_size_limit(1 << 24)
@@ -64,9 +64,13 @@ def find_dialect(sample: str, stated: str | None, known: Collection[str]) -> Dia
     if not candidates:
         # One column, in which any other sign belongs to the cell.
         return Dialect("\x1f")
-    if candidates == [ALIGNED] or (len(candidates) == 1 and not _UNUSUAL_QUOTING.search(sample)):
+    if candidates == [ALIGNED] or (len(candidates) == 1 and not _has_unusual_quoting(sample)):
         return Dialect(candidates[0])
     return _sniff(sample, candidates)
+
+
+def _has_unusual_quoting(sample: str) -> bool:
+    return '\\"' in sample or ("'" in sample and _SINGLE_QUOTED.search(sample) is not None)
 
 
 def _candidates(lines: list[str]) -> list[str]:

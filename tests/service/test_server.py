@@ -1,14 +1,16 @@
 """What holds only if real workers, in processes of their own, agree."""
 
+import json
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from tests.servers import ROOT, TREESERVE, Server, environment, wait_until
-from tests.service.tiny import call, predict, train, training
+from tests.service.tiny import call, predict, question, train, training
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +103,31 @@ def test_sigterm_lets_a_request_finish_and_the_log_keeps_no_key(tmp_path):
         expected = {"request_id": "last", "path": "/train", "status": 201, "model": "m"}
         assert server.log()[-1].items() >= expected.items()
         assert "-key" not in server.output()
+
+
+def test_one_connection_may_mix_rows_errors_trainings_and_pipelined_requests(server):
+    def request(path, value):
+        body = json.dumps(value)
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+        return (head + body).encode()
+
+    def reply():
+        headers = dict(
+            line.lower().partition(b": ")[::2] for line in iter(stream.readline, b"\r\n")
+        )
+        answer = json.loads(stream.read(int(headers[b"content-length"])))
+        return answer.get("prediction", answer.get("status", "trained"))
+
+    def ask(*pieces):
+        for piece in pieces:
+            connection.sendall(piece)
+            time.sleep(0.02)
+        return reply()
+
+    row, unknown = request("/predict", question("kept")), request("/predict", question("none"))
+    connection = socket.create_connection(("127.0.0.1", server.settings["port"]), 30)
+    with connection, connection.makefile("rb") as stream:
+        for value in (3, 4):
+            assert ask(request("/train", training("kept", value))) == "trained"
+            assert [ask(row), ask(unknown), ask(row[:-5], row[-5:])] == [value, 404, value]
+            assert [ask(row + unknown + row), reply(), reply()] == [value, 404, value]

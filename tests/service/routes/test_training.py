@@ -227,3 +227,9 @@ def test_two_times_or_groups_are_enough_for_a_version_that_answers(client, algor
     data = table(x=[1, 2, 3, 4], t=[2023, 2023, 2024, 2024], y=[1.5, 2.5, 3.5, 4.5])
     assert train(client, data, algorithm=algorithm, **{role: "t"})["options"]["folds"] == 2
     assert 1 <= predict(client, row={"x": 1, "t": 2023})["prediction"] <= 4.5
+
+
+def test_options_that_conflict_never_become_a_job(client):
+    asked = {"model": "m", "target": "y", "data": homes(), "pruning": "none", "alpha": 1}
+    reply = client.post("/train", json=asked, headers={"Prefer": "respond-async"})
+    assert list(refusal(reply)["errors"]) == ["alpha"]
