@@ -73,7 +73,9 @@ def grow_distilled(
     taught = real._replace(inputs=inputs, answers=answers, weights=weights)
     # The forest's answers have little noise, so they are followed closely.
     student = recipe._replace(penalty=4.0, rate=0.6, min_rows=max(recipe.min_real_rows, 10))
-    return grow_ridge_tree(dataset, taught, sort_columns(inputs), student)
+    tree = grow_ridge_tree(dataset, taught, sort_columns(inputs), student)
+    tree.formulas.output_bounds[:] = forest[0].formulas.output_bounds
+    return tree
 
 
 def _grow_forest(
@@ -115,6 +117,11 @@ def _make_up(
             with np.errstate(over="ignore", invalid="ignore"):
                 moved = own + (way + _WOBBLE * random.randn(count)) * (partners - own)
             between = (chance >= _NUMBER_SWAPS) & np.isfinite(moved)
-            np.copyto(made, np.clip(moved, *feature.range), where=between)
+            made[between] = _nearest(np.unique(values[~np.isnan(values)]), moved[between])
     weights = np.append(real.weights * _REAL_WEIGHT, real.weights[one])
     return inputs, weights * (real.weights.sum() / weights.sum())
+
+
+def _nearest(seen: Floats, values: Floats) -> Floats:
+    """Made-up rows keep to values that occur, so that thresholds read like the table's own."""
+    return seen[np.searchsorted(seen[:-1] / 2 + seen[1:] / 2, values)]

@@ -14,6 +14,7 @@ from core.growing.limits import Limits
 from core.growing.ridge_job import Recipe
 from core.growing.ridge_terms import has_room_for_formulas, plan_terms
 from core.growing.ridge_tree import grow_ridge_tree
+from core.growing.rounding import round_formulas
 from core.options import Options
 from core.problems import InputError
 from core.pruning import choice
@@ -107,7 +108,7 @@ def fit_size(grow: Grow, dataset: Dataset, options: Options, progress: Progress)
     """Prune by cost-complexity, and describe each node that stays by the real rows in it."""
     options = replace(options, pruning="cost_complexity", selection="min")
     fit = grow_and_prune(grow, dataset, options, None, progress)
-    return replace(fit, tree=_described(fit.tree, dataset))
+    return replace(fit, tree=_described(round_formulas(fit.tree), dataset))
 
 
 def _described(tree: Tree, dataset: Dataset) -> Tree:

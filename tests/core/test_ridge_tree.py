@@ -11,6 +11,7 @@ from core.growing.layout import sort_columns
 from core.growing.lessons import lesson_of
 from core.growing.ridge_job import TABLE_VARIANCE, Recipe
 from core.growing.ridge_tree import grow_ridge_tree
+from core.growing.rounding import round_formulas
 from core.options import Options
 from core.outputs import outputs_at
 from core.problems import InputError
@@ -246,6 +247,30 @@ def test_pruning_further_keeps_what_the_formulas_lean_on(algorithm):
     a, b = np.random.RandomState(0).randn(2, 300)
     trained = train_on(table({"a": a, "b": b}, 10 * a + np.sign(b)), algorithm=algorithm)
     assert prune_further(trained, max_leaves=2).report.importances[0] > 0.95
+
+
+@pytest.mark.parametrize(("classes", "link"), [(0, IDENTITY), (0, EXP), (3, SOFTMAX)])
+def test_rounding_shortens_the_figures_and_hardly_moves_the_answers(classes, link):
+    features, y = mixed(400)
+    features["a"] = features["a"] * 1e6 + 1.7e9
+    data = table(features, [f"c{value % 3:.0f}" for value in y // 1] if classes else y)
+    task = "classification" if classes else "regression"
+    lesson, tree = grown(data, task, Recipe(3.0, 0.5, link, min_rows=30))
+    rounded = round_formulas(tree)
+    assert all(float(f"{c:.5g}") == c for c in rounded.formulas.coefficient)
+    before = answers_of(tree, lesson.inputs)
+    assert np.std(answers_of(rounded, lesson.inputs) - before) < 0.02 * np.std(
+        lesson.answers - before
+    )
+
+
+def test_a_distilled_tree_splits_between_values_that_occur():
+    a, b = np.random.RandomState(0).randint(50, size=(2, 300))
+    model, report = train_on(
+        table({"a": a, "b": b}, np.sin(a / 5) * np.cos(b / 8)), algorithm="auto"
+    )
+    assert report.candidates[0].distilled
+    assert set(model.tree.splits.threshold % 0.5) == {0}
 
 
 def test_auto_reports_its_winners_options_and_score():

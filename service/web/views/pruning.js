@@ -168,6 +168,6 @@ function candidates(tried) {
   return card(
     "Learners tried",
     "All on the same folds.",
-    table(["Learner", figure(tried[0].metric), figure("Leaves")], rows),
+    table(["Learner", figure(tried[0].metric === "rmse" ? "RMSE" : "Brier score"), figure("Leaves")], rows),
   );
 }
