@@ -64,7 +64,7 @@ def bench_exports() -> Iterator[Result]:
     for rows, options in (
         (100_000, {}),
         (150_000, {"algorithm": "c45"}),
-        (100_000, {"algorithm": "model_tree", "min_samples_leaf": 6}),
+        (160_000, {"algorithm": "model_tree", "min_samples_leaf": 6}),
     ):
         with _trained(rows, pruning="none", max_leaves=10_000, **options) as (url, model):
             for format in ("rules", "dot", "sql", "onnx"):
