@@ -29,9 +29,11 @@ class JobRunner:
         self._queue, self._trainer = queue, trainer
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._running: set[_Attempt] = set()
-        self._thread = threading.Thread(target=self._dispatch, name="jobs", daemon=True)
+        self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        # On Python 3.13, a thread that was made before a fork cannot start after it.
+        self._thread = threading.Thread(target=self._dispatch, name="jobs", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
@@ -42,7 +44,7 @@ class JobRunner:
         """Hand the running jobs back, so that another server can start them at once."""
         self._stopped.set()
         self.wake()
-        if self._thread.is_alive():
+        if self._thread:
             self._thread.join(5)
         for attempt in list(self._running):
             attempt.hand_back()

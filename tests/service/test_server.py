@@ -3,12 +3,16 @@
 import json
 import socket
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from service.app import create_app
+from service.context import Context
+from service.settings import Settings
 from tests.servers import ROOT, TREESERVE, Server, environment, wait_until
 from tests.service.tiny import call, predict, question, train, training
 
@@ -131,3 +135,10 @@ def test_one_connection_may_mix_rows_errors_trainings_and_pipelined_requests(ser
             assert ask(request("/train", training("kept", value))) == "trained"
             assert [ask(row), ask(unknown), ask(row[:-5], row[-5:])] == [value, 404, value]
             assert [ask(row + unknown + row), reply(), reply()] == [value, 404, value]
+
+
+def test_no_thread_is_made_before_the_workers_fork(tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setattr(threading.Thread, "__init__", lambda self, *_, **__: made.append(self))
+    create_app(Context(Settings(store=str(tmp_path)), tmp_path))
+    assert not made
