@@ -37,7 +37,7 @@ class SQLite:
     def _connect(self) -> sqlite3.Connection:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sqlite3.connect(
-            self._file, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self._file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         # The first switch to WAL does not wait for another process's lock.
         deadline = time.monotonic() + BUSY_SECONDS
