@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.learners import LEARNERS
+from core.report import Trained
 from core.tree import Tree
 from core.warmup import warm_up
-from tests.core.tables import real_set, rows_of, sample_for, train_on
+from tests.core.tables import real_set, score_on_folds, train_on
 from tests.reference_data import FOLDER
 
 PEERS = {
@@ -36,24 +37,22 @@ class Score(NamedTuple):
 
 def score(name: str, algorithm: str) -> Score:
     data, task, folds = real_set(name)
-    metric, losses, runs = "rmse" if task == "regression" else "accuracy", np.empty(len(folds)), []
-    for fold in np.unique(folds):
+    metric, runs = "rmse" if task == "regression" else "accuracy", []
+
+    def watched(*arguments: object, **options: object) -> Trained:
         start = time.perf_counter()
-        model, report = train_on(rows_of(data, folds != fold), task=task, algorithm=algorithm)
-        seconds, tree = time.perf_counter() - start, model.tree
-        held = sample_for(model, rows_of(data, folds == fold))
-        errors = model.predict(held.inputs).values - held.targets
-        losses[folds == fold] = errors**2 if metric == "rmse" else errors == 0
+        model, report = trained = train_on(*arguments, **options)
+        seconds = time.perf_counter() - start
         own = (report.metrics["cross_validation"] or {}).get(metric, np.nan)
-        runs.append((own, tree.leaves, _mean_terms(tree), seconds))
-    outer = np.sqrt(losses.mean()) if metric == "rmse" else losses.mean()
+        runs.append((own, model.tree.leaves, _mean_terms(model.tree), seconds))
+        return trained
+
+    outer = score_on_folds(data, task, folds, watched, algorithm=algorithm)
     return Score(outer, *np.mean(runs, axis=0)[:3], np.max(runs, axis=0)[3])
 
 
 def _mean_terms(tree: Tree) -> float:
-    if not tree.has_formulas:
-        return 0.0
-    terms = np.diff(tree.formulas.term_start).reshape(tree.nodes, -1)[tree.is_leaf]
+    terms = tree.term_counts[tree.is_leaf]
     # Of two classes, the first has no formula.
     return float(terms[:, int(terms.shape[1] == 2) :].mean())
 

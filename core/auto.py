@@ -101,10 +101,7 @@ def _mean_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
 
 def _size(tree: Tree) -> int:
     """How much there is to read: the leaves and their terms."""
-    if not tree.has_formulas:
-        return tree.leaves
-    terms = np.diff(tree.formulas.term_start[:: tree.value.shape[1]])
-    return tree.leaves + int(terms[tree.is_leaf].sum())
+    return tree.leaves + int(tree.term_counts[tree.is_leaf].sum())
 
 
 def _candidate(dataset: Dataset, tried: _Contender, losses: Floats, weights: Floats) -> Candidate:

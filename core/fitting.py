@@ -16,7 +16,7 @@ from core.memory import release_freed_memory
 from core.options import Options
 from core.outputs import outputs_at
 from core.pruning import choice
-from core.pruning.best_first import best_first
+from core.pruning.best_first import capped
 from core.pruning.bottom_up import error_based, reduced_error
 from core.pruning.cost_complexity import Path, weakest_links
 from core.report import Candidate, PruningReport
@@ -69,10 +69,7 @@ def grow_and_prune(
     """`options` are resolved."""
 
     def grow_capped(layout: Layout) -> Tree:
-        tree = grow(layout)
-        if options.max_leaves and tree.leaves > options.max_leaves:
-            return tree.collapse(best_first(tree, options.max_leaves))
-        return tree
+        return capped(grow(layout), options.max_leaves)
 
     seed, folds = options.seed or 0, []
     if options.validation_fraction:

@@ -49,7 +49,7 @@ class Model:
         tree, formulas = self.tree, self.tree.formulas
         used = tree.splits.feature[~tree.is_leaf]
         if tree.has_formulas:
-            terms_per_node = np.diff(formulas.term_start[:: tree.value.shape[1]])
+            terms_per_node = tree.term_counts.sum(axis=1)
             used = np.append(used, formulas.feature[np.repeat(tree.is_leaf, terms_per_node)])
         return tuple(np.unique(used).tolist())
 

@@ -18,7 +18,7 @@ from core.growing.rounding import round_formulas
 from core.options import Options
 from core.problems import InputError
 from core.pruning import choice
-from core.pruning.best_first import best_first
+from core.pruning.best_first import capped
 from core.pruning.cost_complexity import weakest_links
 from core.pruning.losses import Loss, node_losses
 from core.routing import route
@@ -60,8 +60,7 @@ def tune(dataset: Dataset, lesson: Lesson, options: Options, progress: Progress)
 
         def attempt(recipe: Recipe, fold: Fold = fold, unseen: Sample = unseen) -> choice.Trial:
             tree = grow_ridge_tree(dataset, lesson, sort_columns(lesson.inputs, fold.grows), recipe)
-            if options.max_leaves:
-                tree = tree.collapse(best_first(tree, options.max_leaves))
+            tree = capped(tree, options.max_leaves)
             risk, loss = choice.risk_and_loss(tree, dataset.class_weights, options)
             trial = choice.try_path(weakest_links(tree, risk), unseen, dataset.class_weights, loss)
             # Only its losses are wanted, and the formulas are most of its size.

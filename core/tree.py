@@ -125,6 +125,13 @@ class Tree(NamedTuple):
             depth += 1
         return depth
 
+    @property
+    def term_counts(self) -> Longs:
+        """[nodes, outputs]: the terms in each formula, or zeros where there are none."""
+        if not self.has_formulas:
+            return np.zeros(self.value.shape, np.int64)
+        return np.diff(self.formulas.term_start).reshape(self.value.shape)
+
     def children(self, node: int) -> range:
         return range(self.splits.first_child[node], self.splits.first_child[node + 1])
 

@@ -29,3 +29,9 @@ def best_first(tree: Tree, max_leaves: int) -> Flags:
             for child in children:
                 heapq.heappush(waiting, (priorities[child], child))
     return collapsed
+
+
+def capped(tree: Tree, max_leaves: int | None) -> Tree:
+    if max_leaves and tree.leaves > max_leaves:
+        return tree.collapse(best_first(tree, max_leaves))
+    return tree

@@ -90,11 +90,11 @@ def real_set(name):
     return reference_table(f"real/{name}.csv", about["target"]), about["task"], folds
 
 
-def score_on_folds(data, task, folds, **options):
+def score_on_folds(data, task, folds, trainer=train_on, **options):
     """RMSE or accuracy, over the pooled predictions of all folds."""
     losses = np.empty(len(folds))
     for fold in np.unique(folds):
-        model = train_on(rows_of(data, folds != fold), task=task, **options).model
+        model = trainer(rows_of(data, folds != fold), task=task, **options).model
         held = sample_for(model, rows_of(data, folds == fold))
         errors = model.predict(held.inputs).values - held.targets
         losses[folds == fold] = errors**2 if task == "regression" else errors != 0
